@@ -1,0 +1,3 @@
+from symbayes.cli import run
+
+run()

@@ -1,0 +1,1 @@
+"""Exact values: from formulas to SymPy and back, and their certified digits."""

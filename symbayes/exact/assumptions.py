@@ -1,0 +1,131 @@
+"""The symbols of a problem, and what can be proved about them from `assume`."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import sympy
+from sympy import Dummy, Expr, Symbol
+
+from symbayes.exact import digits
+
+_SIGNS_MEETING = {"<": {-1}, "<=": {-1, 0}, "=": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+_ANY_SIGN = frozenset([-1, 0, 1])
+
+
+class Bound(NamedTuple):
+    value: Expr
+    strict: bool
+
+
+@dataclass
+class Limits:
+    low: Bound | None = None
+    high: Bound | None = None
+    whole: bool = False
+
+
+@lru_cache(maxsize=256)
+def _slack(key: str, strict: bool, whole: bool) -> Expr:
+    kind = {"positive" if strict else "nonnegative": True} | ({"integer": True} if whole else {})
+    return Dummy(key, **kind)
+
+
+def stand_ins(key: str, limits: Limits) -> tuple[Expr, ...]:
+    """Formulas in fresh non-negative symbols that together take every value within the limits.
+
+    SymPy knows the sign of a symbol but not that q < 1. It does know that 1 - t/(1 + t) is positive.
+    """
+    low, high = limits.low, limits.high
+    if low and high:
+        slack = _slack(key, low.strict, False)
+        inside = low.value + (high.value - low.value) * slack / (1 + slack)
+        return (inside,) if high.strict else (inside, high.value)
+    if low:
+        return (low.value + _slack(key, low.strict, limits.whole),)
+    if high:
+        return (high.value - _slack(key, high.strict, limits.whole),)
+    return (_slack(key, False, limits.whole) - _slack(key + "_", False, limits.whole),)
+
+
+@lru_cache(maxsize=2048)
+def _evident_signs(value: Expr) -> frozenset[int]:
+    if value.is_number:
+        return frozenset([digits.sign(value)])
+    for form in (lambda: value, lambda: sympy.factor(value) if is_small(value) else value):
+        seen = form()
+        if seen.is_number:
+            return frozenset([digits.sign(seen)])
+        if seen.is_nonnegative:
+            return frozenset([1] if seen.is_positive else [0, 1])
+        if seen.is_nonpositive:
+            return frozenset([-1] if seen.is_negative else [0, -1])
+    return _ANY_SIGN
+
+
+def is_small(value: Expr) -> bool:
+    """Whether factoring it is sure to be quick."""
+    degree = sum(abs(p.exp) for p in value.atoms(sympy.Pow) if p.exp.is_Integer and not p.base.is_Symbol)
+    largest = max((abs(p.exp) for p in value.atoms(sympy.Pow) if p.exp.is_Rational), default=0)
+    return bool(degree <= 30 and largest <= 30 and sum(1 for _ in sympy.preorder_traversal(value)) <= 400)
+
+
+@dataclass
+class Assumptions:
+    symbols: dict[str, Symbol] = field(default_factory=dict)
+    _stand_ins: dict[Symbol, tuple[Expr, ...]] = field(default_factory=dict)
+    _relations: list[tuple[Symbol, Expr]] = field(default_factory=list)
+
+    def declare(self, name: str, limits: Limits) -> None:
+        self.symbols[name] = self.bounded(name, limits)
+
+    def bounded(self, name: str, limits: Limits) -> Symbol:
+        """A symbol that is known to lie within the limits."""
+        kind = {"integer" if limits.whole else "real": True}
+        if limits.low and self.holds(limits.low.value, ">=", sympy.S.Zero):
+            kind["positive" if limits.low.strict or limits.low.value.is_positive else "nonnegative"] = True
+        symbol = Symbol(name, **kind)
+        self._stand_ins[symbol] = stand_ins(name, limits)
+        return symbol
+
+    def relate(self, larger: Symbol, smaller: Expr, strict: bool) -> None:
+        """Record that one symbol is at least a formula in the others."""
+        slack = _slack(f"{larger}>{smaller}", strict, bool(larger.is_integer and smaller.is_integer))
+        self._relations.append((larger, smaller + slack))
+
+    def holds(self, left: Expr, relation: str, right: Expr) -> bool | None:
+        """True or False if the assumptions settle it, else None."""
+        if left == right:
+            return 0 in _SIGNS_MEETING[relation]
+        if left.is_Rational and right.is_Rational:
+            difference = left.p * right.q - right.p * left.q
+            return int(difference > 0) - int(difference < 0) in _SIGNS_MEETING[relation]
+        if infinite := [side for side in (left, -right) if side in (sympy.oo, -sympy.oo)]:
+            return digits.sign(infinite[0]) in _SIGNS_MEETING[relation]
+        possible = self.signs(left - right)
+        meeting = possible & _SIGNS_MEETING[relation]
+        return True if meeting == possible else None if meeting else False
+
+    def signs(self, value: Expr) -> frozenset[int]:
+        """The signs that the value may have."""
+        possible = self._signs_within_bounds(value)
+        related = value
+        for larger, replacement in self._relations:
+            if len(possible) > 1:
+                related = related.xreplace({larger: replacement})
+                possible &= self._signs_within_bounds(related)
+                possible &= self._signs_within_bounds(value.xreplace({larger: replacement}))
+        return possible
+
+    def _signs_within_bounds(self, value: Expr) -> frozenset[int]:
+        bounded = [symbol for symbol in value.free_symbols if symbol in self._stand_ins]
+        if sum(len(self._stand_ins[symbol]) > 1 for symbol in bounded) > 6:
+            return _evident_signs(value)
+        possible: frozenset[int] = frozenset()
+        for choice in product(*(self._stand_ins[symbol] for symbol in bounded)):
+            instance = value.xreplace(dict(zip(bounded, choice, strict=True)))
+            # A closed bound may be a pole of the formula, which then has no sign there.
+            if not instance.has(sympy.zoo, sympy.nan):
+                possible |= _evident_signs(instance)
+        return possible or _ANY_SIGN

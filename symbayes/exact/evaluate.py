@@ -1,0 +1,174 @@
+"""From a formula to its exact value. User text reaches SymPy only through here, never through sympify."""
+
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from types import MappingProxyType
+
+import sympy
+from sympy import Expr, Rational, S
+
+from symbayes.errors import SymbayesError
+from symbayes.exact import special
+from symbayes.exact.assumptions import Assumptions
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+
+Value = Expr | str
+"""A number or formula, or a label. True and false are 1 and 0."""
+
+Values = Mapping[n.Node, Value]
+NOTHING: Values = MappingProxyType({})
+
+FUNCTIONS: dict[str, tuple[int | None, Callable[..., Expr]]] = {
+    "sqrt": (1, sympy.sqrt),
+    "exp": (1, special.exp),
+    "log": (1, sympy.log),
+    "abs": (1, sympy.Abs),
+    "min": (None, sympy.Min),
+    "max": (None, sympy.Max),
+    "sum": (None, sympy.Add),
+    "floor": (1, sympy.floor),
+    "factorial": (1, special.factorial),
+    "binomial": (2, special.binomial),
+    "gamma": (1, special.gamma),
+    "beta": (2, special.beta),
+    "erf": (1, sympy.erf),
+    "erfc": (1, sympy.erfc),
+    "zeta": (1, lambda s: sympy.zeta(s, evaluate=bool(s.is_Integer and abs(s) < 1000))),
+}
+_CONSTANTS = {"pi": sympy.pi, "inf": sympy.oo, "true": S.One, "false": S.Zero}
+_UNDEFINED = (sympy.zoo, sympy.nan)
+
+
+class Evaluator:
+    def __init__(self, assumptions: Assumptions) -> None:
+        self.assumptions = assumptions
+
+    def number(self, node: n.Node, values: Values = NOTHING) -> Expr:
+        value = self.value(node, values)
+        if isinstance(value, str):
+            raise SymbayesError(f"a number is needed here, but {value} is a label", node.at)
+        return value
+
+    def truth(self, node: n.Node, values: Values = NOTHING) -> bool:
+        return bool(self.number(node, values) != 0)
+
+    def value(self, node: n.Node, values: Values = NOTHING) -> Value:
+        try:
+            return self._value(node, values)
+        except SymbayesError as error:
+            error.at = error.at or node.at
+            raise
+
+    def _value(self, node: n.Node, values: Values) -> Value:
+        match node:
+            case n.Number(digits, percent):
+                top, bottom = digits.as_integer_ratio()
+                return Rational(top, bottom * 100 if percent else bottom)
+            case n.Name(text):
+                return values[node] if node in values else self.assumptions.symbols[text]
+            case n.Named(symbol, meaning):
+                return values[symbol] if symbol in values else self.value(meaning, values)
+            case n.Label(text):
+                return text
+            case n.Constant(text):
+                return _CONSTANTS[text]
+            case n.Compare() | n.Logic() | n.Not():
+                return S.One if self._holds(node, values) else S.Zero
+            case n.Call("if", (condition, first, second)):
+                return self.value(first if self.truth(condition, values) else second, values)
+            case n.Index():
+                return self.value(self.item(node, values), values)
+            case n.ListOf():
+                raise SymbayesError("one value is needed here, but this is a list; pick one, as in x[1]")
+        result = self._arithmetic(node, values)
+        if result in _UNDEFINED:
+            raise SymbayesError("this is undefined: it divides by zero, or takes a function at its pole")
+        return result
+
+    def item(self, node: n.Index, values: Values = NOTHING) -> n.Node:
+        """The item of a list that an index picks, under the list's name if it has one."""
+        items = build.meaning_of(node.base)
+        if not isinstance(items, n.ListOf):
+            raise SymbayesError("only a list or a sequence can take an index; remove the [ ]", node.at)
+        place = self.number(node.index, values)
+        if not (place.is_Integer and 1 <= place <= len(items.items)):
+            message = f"this list has items 1 to {len(items.items)}, so there is no item {place}"
+            raise SymbayesError(message, node.at)
+        item = items.items[place.p - 1]
+        if isinstance(node.base, n.Named) and isinstance(node.base.symbol, n.Name):
+            return n.Named(n.Name(node.base.symbol.text, build.integer(place.p)), item, at=node.at)
+        return item
+
+    def specialise(self, node: n.Node, shown: Mapping[n.Name, n.Node]) -> n.Node:
+        """The formula with values put in for names, and each choice that they settle made."""
+        if isinstance(node, n.Name) and node in shown:
+            return shown[node]
+        if isinstance(node, n.Named) and not any(name in shown for name in n.find(node, n.Name)):
+            return node
+        if isinstance(node, n.Named) and isinstance(node.symbol, n.Name):
+            return self.specialise(node.meaning, shown)
+        match node := n.with_children(node, lambda child: self.specialise(child, shown)):
+            case n.Call("if", (condition, first, second)) if not n.variables_in(condition):
+                return first if self.truth(condition) else second
+            case n.Index(_, index) if not n.variables_in(index) and n.RUNNING not in n.find(index, n.Name):
+                return self.item(node)
+        return node
+
+    def _arithmetic(self, node: n.Node, values: Values) -> Expr:
+        match node:
+            case n.Sum(terms):
+                return sympy.Add(*(self.number(term, values) for term in terms))
+            case n.Negative(operand):
+                return -self.number(operand, values)
+            case n.Product(factors):
+                result = S.One
+                for factor in factors:
+                    result = special.check_size(result * self.number(factor, values))
+                return result
+            case n.Quotient(top, bottom):
+                return special.check_size(self.number(top, values) / self.number(bottom, values))
+            case n.Power(base, exponent):
+                return self._power(self.number(base, values), self.number(exponent, values))
+            case n.Call(function, arguments):
+                return self._call(function, [self.number(argument, values) for argument in arguments])
+        raise AssertionError(f"{type(node).__name__} has no value")
+
+    def _power(self, base: Expr, exponent: Expr) -> Expr:
+        if base.is_number and not exponent.is_integer and self.assumptions.holds(base, "<", S.Zero):
+            raise SymbayesError("a negative number has no real fractional power")
+        return special.power(base, exponent)
+
+    def _call(self, function: str, arguments: list[Expr]) -> Expr:
+        first = arguments[0]
+        if function in ("sqrt", "log") and first.is_number and self.assumptions.holds(first, "<", S.Zero):
+            raise SymbayesError(f"{function} of a negative number is not a real number")
+        return FUNCTIONS[function][1](*arguments)
+
+    def _holds(self, node: n.Compare | n.Logic | n.Not, values: Values) -> bool:
+        if isinstance(node, n.Not):
+            return not self.truth(node.operand, values)
+        if isinstance(node, n.Logic):
+            combine = all if node.connective == "and" else any
+            return combine(self.truth(operand, values) for operand in node.operands)
+        for sign, (left, right) in zip(node.signs, pairwise(node.operands), strict=True):
+            value = self.value(left, values)
+            if sign == "in" and isinstance(right, n.ListOf):
+                holds = any(self.compare(value, "=", self.value(item, values)) for item in right.items)
+            else:
+                holds = self.compare(value, sign, self.value(right, values))
+            if not holds:
+                return False
+        return True
+
+    def compare(self, left: Value, sign: str, right: Value) -> bool:
+        if isinstance(left, str) or isinstance(right, str):
+            if sign not in ("=", "!="):
+                raise SymbayesError(f"labels have no order, so {sign} cannot compare them; use = or !=")
+            return (type(left) is type(right) and left == right) == (sign == "=")
+        holds = self.assumptions.holds(left, sign, right)
+        if holds is None:
+            raise SymbayesError(
+                f"the assumptions do not settle whether {left} {sign} {right}; add an `assume`, or give numbers"
+            )
+        return holds

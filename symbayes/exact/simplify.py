@@ -1,0 +1,66 @@
+"""The few cheap simplifications that results need. `sympy.simplify` is slow and unpredictable."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+import sympy
+from sympy import Add, Expr, Mul, Pow, S
+
+from symbayes.exact.assumptions import is_small
+
+
+@lru_cache(maxsize=1024)
+def neat(value: Expr) -> Expr:
+    """An equal expression in the form that a person would leave it in."""
+    if value.is_Atom:
+        return value
+    if value.is_number:
+        return sympy.factor_terms(value) if value.has(Add) and not value.is_Add else value
+    if not is_small(value):
+        return sympy.factor_terms(value)
+    if value.has(sympy.gamma, sympy.beta, sympy.binomial, sympy.factorial):
+        return _gather_powers(_shortest(value, sympy.gammasimp(value.rewrite(sympy.gamma))))
+    if value.is_Pow and value.exp.is_Rational and not value.exp.is_Integer:
+        return sympy.factor(value.base) ** value.exp
+    return _gather_powers(_shortest(value, _factored(value)))
+
+
+def _factored(value: Expr) -> Expr:
+    """Factored, with powers whose exponents are symbols kept whole."""
+    whole = {p: sympy.Dummy(positive=True) for p in value.atoms(Pow, sympy.exp) if not p.exp.is_Number}
+    factored = sympy.factor(value.xreplace(whole))
+    return factored.xreplace({dummy: power for power, dummy in whole.items()})
+
+
+def _shortest(*forms: Expr) -> Expr:
+    def cost(form: Expr) -> int:
+        fractions = [p for p in form.atoms(Pow) if p.exp.is_negative]
+        nested = any(p.base.has(other) for p in fractions for other in fractions)
+        nested |= form.is_Mul and any(f.is_Add and f.has(*fractions) for f in form.args if fractions)
+        return int(sympy.count_ops(form)) + 20 * nested
+
+    return min(forms, key=cost)
+
+
+def _gather_powers(value: Expr) -> Expr:
+    """2^-a 3^a 2^b 3^-b as (3/2)^(a - b)."""
+    base_of: dict[Expr, Expr] = defaultdict(lambda: S.One)
+    rest = []
+    for factor in Mul.make_args(value):
+        base, exponent = factor.as_base_exp()
+        terms = [term.as_coeff_Mul() for term in Add.make_args(exponent)]
+        simple = all(
+            count.is_Integer and abs(count) < 100 and not symbol.is_number for count, symbol in terms
+        )
+        if base.is_Rational and base > 0 and simple:
+            for count, symbol in terms:
+                base_of[symbol] *= base**count
+        else:
+            rest.append(factor)
+    exponent_of: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    for symbol, base in base_of.items():
+        if base >= 1:
+            exponent_of[base] += symbol
+        else:
+            exponent_of[1 / base] -= symbol
+    return Mul(*rest, *(base**exponent for base, exponent in exponent_of.items()))

@@ -1,0 +1,176 @@
+"""Exact special functions: closed forms where they exist, and inert SymPy functions where none does."""
+
+import math
+from typing import Any
+
+import sympy
+from flint import fmpz
+from sympy import Expr, Integer, Rational, S
+
+from symbayes import limits
+from symbayes.errors import SymbayesError
+
+
+def _inert(name: str) -> Any:
+    # A subclass, because SymPy does not count an undefined function of numbers as a number.
+    return type(name, (sympy.Function,), {"is_real": True, "is_positive": True})
+
+
+BetaCdf, GammaCdf, GammaTail = map(_inert, ["BetaCdf", "GammaCdf", "GammaTail"])
+BetaQuantile, GammaQuantile, NormalQuantile = map(_inert, ["BetaQuantile", "GammaQuantile", "NormalQuantile"])
+NO_CLOSED_FORM = (BetaCdf, GammaCdf, GammaTail, BetaQuantile, GammaQuantile, NormalQuantile)
+
+# Past these sizes a finite sum or a factorial is left as a function, and Arb gives its digits.
+_MOST_TERMS = 2_000
+_LARGEST_FACTORIAL = 20_000
+
+
+def _digits_in(value: Expr) -> float:
+    return sum(math.log10(max(abs(atom.p), atom.q)) for atom in value.atoms(Rational))
+
+
+def check_size(value: Expr) -> Expr:
+    number = value.as_coeff_Mul()[0]
+    if number.is_Rational and max(abs(number.p), number.q).bit_length() * math.log10(2) > limits.DIGITS:
+        raise limits.past_limit("this number", limits.DIGITS, "digits")
+    return value
+
+
+def _check_power(base: Expr, exponent: Expr) -> None:
+    whole = exponent.as_coeff_Add()[0]
+    if whole.is_Rational and abs(whole.p) > whole.q and not isinstance(base, sympy.exp):
+        digits = _digits_in(base)
+        if digits and abs(whole.p) // whole.q > limits.DIGITS / digits:
+            raise limits.past_limit("this power", limits.DIGITS, "digits")
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    _check_power(base, exponent)
+    return base**exponent
+
+
+def exp(exponent: Expr) -> Expr:
+    # SymPy turns exp(n log b) into b^n at once.
+    for term in sympy.Add.make_args(exponent):
+        number, rest = term.as_coeff_Mul()
+        if isinstance(rest, sympy.log):
+            _check_power(rest.args[0], number)
+    return sympy.exp(exponent)
+
+
+def rising(start: Expr, count: int) -> Expr:
+    """start (start + 1) ... (start + count - 1), for a fraction."""
+    return Rational(math.prod(range(start.p, start.p + count * start.q, start.q)), start.q**count)
+
+
+def gamma(x: Expr) -> Expr:
+    """Γ(x), moved down to an argument of at most 1 so that ratios cancel."""
+    if not x.is_Rational:
+        return sympy.gamma(x)
+    if abs(x) > _LARGEST_FACTORIAL:
+        if x < 0:
+            raise limits.past_limit("the argument of gamma", _LARGEST_FACTORIAL, "in size")
+        return sympy.gamma(x, evaluate=False)
+    if x <= 0:
+        return sympy.gamma(x)
+    steps = (x.p - 1) // x.q
+    return rising(x - steps, steps) * sympy.gamma(x - steps)
+
+
+def factorial(n: Expr) -> Expr:
+    if n.is_Rational and not (n.is_Integer and n >= 0):
+        raise SymbayesError(f"a factorial needs a whole number, 0 or more, not {n}; use gamma(x + 1)")
+    return gamma(n + 1) if n.is_Integer else sympy.factorial(n)
+
+
+def binomial(n: Expr, k: Expr) -> Expr:
+    if not (n.is_Rational and k.is_Rational):
+        return sympy.binomial(n, k, evaluate=k in (0, 1, n))
+    if not (n.is_Integer and k.is_Integer and n >= 0):
+        if k.is_Integer and 0 <= k <= _LARGEST_FACTORIAL:
+            return rising(n - k + 1, k.p) / gamma(k + 1)
+        return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
+    fewer = min(k.p, n.p - k.p)
+    if fewer < 0:
+        return S.Zero
+    if n.p <= 3 * limits.DIGITS:
+        return Integer(int(fmpz.bin_uiui(n.p, fewer)))
+    if fewer <= _MOST_TERMS:
+        return Integer(math.comb(n.p, fewer))
+    return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
+
+
+def beta(a: Expr, b: Expr) -> Expr:
+    if a.is_Integer and b.is_Integer and a > 0 and b > 0:
+        return 1 / ((a + b - 1) * binomial(a + b - 2, a - 1))
+    if a.is_number and b.is_number:
+        return gamma(a) * gamma(b) / gamma(a + b)
+    return sympy.beta(a, b)
+
+
+def _require_numbers(*values: Expr) -> None:
+    if not all(value.is_number for value in values):
+        raise SymbayesError("this has no formula in symbols; give the parameters as numbers")
+
+
+def _is_short_sum(terms: Expr) -> bool:
+    return bool(terms.is_Integer and terms <= _MOST_TERMS)
+
+
+def beta_cdf(a: Expr, b: Expr, x: Expr) -> Expr:
+    if a == b and x == S.Half:
+        return S.Half
+    if _is_short_sum(b) and not (_is_short_sum(a) and a < b) and (a + b).is_number and a < 10 * _MOST_TERMS:
+        series = S.One
+        for j in range(b.p - 1, 0, -1):
+            series = 1 + series * (a + j - 1) * (1 - x) / j
+        return power(x, a) * series
+    if b == 1:
+        return power(x, a)
+    if a == 1 or (_is_short_sum(a) and b.is_number and b < 10 * _MOST_TERMS):
+        return 1 - beta_cdf(b, a, 1 - x)
+    _require_numbers(a, b, x)
+    return BetaCdf(a, b, x)
+
+
+def gamma_tail(shape: Expr, x: Expr) -> Expr:
+    """P(X > x) for a gamma variable of rate 1."""
+    if not _is_short_sum(2 * shape):
+        _require_numbers(shape, x)
+        return GammaTail(shape, x)
+    first = S.One if shape.is_Integer else S.Half * 3
+    series = S.Zero
+    for j in range(int(shape - first), -1, -1) if shape >= first else ():
+        series = 1 + series * x / (first + j)
+    finite_sum = series * x ** (first - 1) * exp(-x) / gamma(first)
+    return finite_sum if shape.is_Integer else finite_sum + sympy.erfc(sympy.sqrt(x))
+
+
+def gamma_cdf(shape: Expr, x: Expr) -> Expr:
+    tail = gamma_tail(shape, x)
+    return GammaCdf(shape, x) if isinstance(tail, GammaTail) else 1 - tail
+
+
+def beta_quantile(a: Expr, b: Expr, level: Expr) -> Expr:
+    if b == 1:
+        return power(level, 1 / a)
+    if a == 1:
+        return 1 - power(1 - level, 1 / b)
+    if a == b and level == S.Half:
+        return S.Half
+    _require_numbers(a, b, level)
+    return BetaQuantile(a, b, level) if level <= S.Half else 1 - BetaQuantile(b, a, 1 - level)
+
+
+def gamma_quantile(shape: Expr, level: Expr) -> Expr:
+    if shape == 1:
+        return sympy.log(1 / (1 - level))
+    _require_numbers(shape, level)
+    return GammaQuantile(shape, level)
+
+
+def normal_quantile(level: Expr) -> Expr:
+    """Only levels above one half are left inert, so the function is positive like the others."""
+    if level == S.Half:
+        return S.Zero
+    return NormalQuantile(level) if level > S.Half else -NormalQuantile(1 - level)

@@ -1,0 +1,114 @@
+"""From a SymPy value to a formula, in the order that people write: n - k, never -k + n."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+import sympy
+from flint import fmpz
+from sympy import Add, Expr, Mul, S
+
+from symbayes.exact import digits
+from symbayes.exact.assumptions import Assumptions
+from symbayes.exact.evaluate import Value
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+
+_FUNCTION_NAMES = {"Abs": "abs", "Min": "min", "Max": "max"}
+
+
+def rational(value: Expr) -> n.Node:
+    # Python's own conversion of a long integer to digits takes quadratic time.
+    top, bottom = (n.Number(Decimal(str(fmpz(whole)))) for whole in (abs(value.p), value.q))
+    return build.negate(build.divide(top, bottom)) if value.p < 0 else build.divide(top, bottom)
+
+
+def as_decimal(value: Expr) -> n.Node:
+    """A rational as a decimal if it has a short one, else as a fraction."""
+    exact = None if value.is_Integer else digits.terminating(abs(value), 12)
+    if exact is None:
+        return rational(value)
+    return n.Negative(n.Number(exact)) if value < 0 else n.Number(exact)
+
+
+class Writer:
+    """`shown` gives the node for each symbol that is not simply its name, in the order to write them."""
+
+    def __init__(self, assumptions: Assumptions, shown: Mapping[Expr, n.Node] | None = None) -> None:
+        self._assumptions = assumptions
+        self._shown = {} if shown is None else shown
+
+    def __call__(self, value: Value) -> n.Node:
+        if isinstance(value, str):
+            return n.Label(value)
+        if value.is_Rational:
+            return rational(value)
+        if value.is_Symbol:
+            return self._shown.get(value) or n.Name(value.name)
+        if value is sympy.pi:
+            return n.PI
+        if value is sympy.oo:
+            return n.INFINITY
+        if value is -sympy.oo:
+            return n.Negative(n.INFINITY)
+        if value.is_Add:
+            return self._sum(value)
+        if value.is_Mul or value.is_Pow:
+            return self._product(value)
+        if value is sympy.E:
+            return build.exp(build.ONE)
+        name = type(value).__name__
+        return n.Call(_FUNCTION_NAMES.get(name, name), tuple(self(argument) for argument in value.args))
+
+    def _rank(self, value: Expr) -> list[int]:
+        order = [*self._shown, *self._assumptions.symbols.values()]
+        return sorted(order.index(s) if s in order else len(order) for s in value.free_symbols)
+
+    def _sum(self, value: Expr) -> n.Node:
+        def place(term: Expr) -> tuple[object, ...]:
+            negative = term.as_coeff_Mul()[0].is_negative
+            return negative, term.is_number and not value.is_number, self._rank(term), not term.is_Rational
+
+        return build.add(self(term) for term in sorted(value.args, key=place))
+
+    def _oriented(self, base: Expr) -> bool:
+        """Whether a sum reads as it is: (1 - p) does and (p - 1) does not."""
+        if all(term.as_coeff_Mul()[0].is_negative for term in base.args):
+            return False
+        return not base.free_symbols or not self._assumptions.signs(base) <= {-1, 0}
+
+    def _product(self, value: Expr) -> n.Node:
+        coefficient, rest = value.as_coeff_Mul()
+        above: list[tuple[Expr, Expr]] = []
+        below: list[tuple[Expr, Expr]] = []
+        for factor in Mul.make_args(rest):
+            base, exponent = factor.args if factor.is_Pow else (factor, S.One)
+            if base.is_Add and exponent.is_Integer and not self._oriented(base):
+                base, coefficient = -base, coefficient * (-1) ** abs(exponent)
+            if base.is_Integer and exponent is S.Half and _better_below(base.p, coefficient.q):
+                exponent, coefficient = -exponent, coefficient * base
+            if all(term.as_coeff_Mul()[0].is_negative for term in Add.make_args(exponent)):
+                below.append((base, -exponent))
+            else:
+                above.append((base, exponent))
+        top, bottom = (
+            build.multiply([rational(sympy.Integer(whole)), *self._factors(side)])
+            for whole, side in ((abs(coefficient.p), above), (coefficient.q, below))
+        )
+        return build.negate(build.divide(top, bottom)) if coefficient < 0 else build.divide(top, bottom)
+
+    def _factors(self, powers: list[tuple[Expr, Expr]]) -> list[n.Node]:
+        def place(power: tuple[Expr, Expr]) -> tuple[object, ...]:
+            base = power[0]
+            return not base.is_Atom or base is sympy.E, base.is_Add, not base.is_number, self._rank(base)
+
+        ordered = sorted(powers, key=place)
+        factors = [
+            build.power(self(base), self(exponent)) for base, exponent in ordered if exponent != S.Half
+        ]
+        roots = [self(base) for base, exponent in ordered if exponent == S.Half]
+        return [*factors, n.Call("sqrt", (build.multiply(roots),))] if roots else factors
+
+
+def _better_below(radicand: int, denominator: int) -> bool:
+    """2/√501 reads better than 2√501/501, but √3/6 is fine."""
+    return denominator % radicand == 0 and (denominator == radicand or radicand > 100)

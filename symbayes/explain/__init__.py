@@ -1,0 +1,1 @@
+"""The steps that a teacher would show, as data that can be checked."""

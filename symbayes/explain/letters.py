@@ -1,0 +1,108 @@
+"""Letters for the parameters of distributions, so that a rule can be given in symbols and then in numbers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+
+from symbayes.exact.simplify import neat
+from symbayes.explain.conventions import Conventions
+from symbayes.explain.numbers import Numbers
+from symbayes.families.family import Parameter
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.infer.fitted import Fitted
+from symbayes.model.laws import Parametric
+from symbayes.model.network import Network
+
+
+def _symbol(letter: str, index: n.Node | None = None) -> n.Node:
+    name = n.Name(letter.removesuffix("^2"), index)
+    return n.Power(name, build.TWO) if letter.endswith("^2") else name
+
+
+def _base(symbol: n.Node) -> n.Node:
+    return symbol.base if isinstance(symbol, n.Power) else symbol
+
+
+class Letters:
+    def __init__(
+        self, network: Network, taken: Iterable[n.Node], conventions: Conventions, numbers: Numbers
+    ) -> None:
+        self._network = network
+        self._conventions = conventions
+        self._numbers = numbers
+        self._taken = set(taken)
+        self._given: dict[object, n.Node] = {}
+        self._parents = {parent.text for variable in network.declared for parent in variable.parents}
+
+    def fresh(self, letters: str, purpose: object) -> n.Node:
+        """The first of the letters that is free, or else the first with a subscript. One purpose, one letter."""
+        if purpose not in self._given:
+            plain = (_symbol(letter) for letter in letters.split())
+            numbered = (_symbol(letters.split()[0], build.integer(index)) for index in count(1))
+            symbol = next(s for choices in (plain, numbered) for s in choices if self._is_free(_base(s)))
+            self._taken.add(_base(symbol))
+            self._given[purpose] = symbol
+        return self._given[purpose]
+
+    def _is_free(self, name: n.Node) -> bool:
+        assert isinstance(name, n.Name)
+        joined = name.index and [
+            n.Name(f"{name.text}{gap}{build.as_integer(name.index)}") for gap in ("", "_")
+        ]
+        return self._taken.isdisjoint([name, *(joined or [])])
+
+    def _letter(self, name: n.Random, law: Parametric | Fitted, parameter: Parameter) -> n.Node:
+        key = f"{law.family.name}.{parameter.name}"
+        is_prior = name.text in self._parents
+        preferred = self._conventions.prior_letters.get(key) if is_prior else None
+        return self.fresh(preferred or parameter.letters, (name.text, key))
+
+    def lettered(self, name: n.Random, law: Parametric) -> Parametric:
+        """The law with a letter for each argument that is a plain number, where a rule will need one."""
+        variable = self._network[name]
+        continuous_parent = any(self._network[parent].has_density for parent in variable.parents)
+        wanted = name.text in self._parents and law.is_continuous
+        wanted |= len(variable.cases) == 1 and (law.is_continuous or continuous_parent)
+        if not wanted or self._network[n.Random(name.text, name.index and n.RUNNING)].uses_index:
+            return law
+        arguments = dict(law.arguments)
+        for parameter in law.form.parameters:
+            argument = arguments[parameter.name]
+            if law.moments:
+                argument = self._numbers.exactly(neat(self._network.evaluator.number(argument)))
+            is_plain = not isinstance(argument, n.Named) and not any(n.find(argument, n.Name))
+            bounds_density = law.is_continuous and parameter.name in law.form.support
+            if (law.moments or is_plain) and not bounds_density:
+                arguments[parameter.name] = n.Named(self._letter(name, law, parameter), argument)
+        return replace(law, arguments=arguments)
+
+    def as_prior(self, name: n.Random, posterior: Fitted) -> Parametric:
+        """An earlier posterior under unmarked letters, to be updated again."""
+        arguments: dict[str, n.Node] = {
+            p.name: n.Named(
+                self._letter(name, posterior, p), self._numbers.exactly(posterior.parameters[p.name])
+            )
+            for p in posterior.form.parameters
+        }
+        return Parametric(posterior.family, posterior.form, arguments)
+
+    def marked(self, posterior: Fitted, prior: Parametric) -> Parametric:
+        """The posterior under starred or primed letters: the prior's own, where it has them."""
+        arguments: dict[str, n.Node] = {}
+        for parameter in posterior.form.parameters:
+            key = f"{posterior.family.name}.{parameter.name}"
+            argument = prior.arguments.get(parameter.name)
+            own = argument.symbol if isinstance(argument, n.Named) else argument
+            if key in self._conventions.posterior_letters:
+                own = _symbol(self._conventions.posterior_letters[key])
+            elif own is None or not isinstance(_base(own), n.Name) or prior.formulas.count(argument) > 1:
+                own = _symbol(self._conventions.prior_letters.get(key, parameter.letters).split()[0])
+            value = self._numbers.exactly(posterior.parameters[parameter.name])
+            arguments[parameter.name] = n.Named(self.with_mark(own), value)
+        return Parametric(posterior.family, posterior.form, arguments)
+
+    def with_mark(self, symbol: n.Node) -> n.Node:
+        base = _base(symbol)
+        assert isinstance(base, n.Name)
+        return build.substitute(symbol, {base: replace(base, mark=self._conventions.mark)})

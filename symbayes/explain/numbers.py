@@ -1,0 +1,204 @@
+"""How a value is shown: exactly while that can be read, and otherwise correctly rounded."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Literal
+
+import sympy
+from sympy import Expr, Mul, S
+
+from symbayes.exact import digits
+from symbayes.exact.evaluate import Evaluator, Value
+from symbayes.exact.special import NO_CLOSED_FORM
+from symbayes.exact.writing import Writer
+from symbayes.explain.conventions import Conventions
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+
+Flavour = Literal["fraction", "decimal", "percent"]
+
+# The most digits in all that an exact value may have: inside a calculation, and as an answer.
+_OPERAND_DIGITS, _ANSWER_DIGITS = 9, 24
+_UNREADABLE = (*NO_CLOSED_FORM, sympy.erf, sympy.erfc)
+
+
+def _number(value: Decimal, *, percent: bool = False, rounded: bool = False) -> n.Node:
+    number = n.Number(value.copy_abs(), percent, rounded)
+    return n.Negative(number) if value < 0 else number
+
+
+def is_short(value: Expr, most_digits: int) -> bool:
+    """Whether an exact number is worth printing."""
+    parts = total = 0
+    for part in sympy.preorder_traversal(value):
+        parts += 1
+        if part.is_Rational:
+            total += sum(whole.bit_length() * 3 // 10 + 1 for whole in (part.p, part.q) if abs(whole) != 1)
+        if parts > most_digits or total > most_digits or isinstance(part, _UNREADABLE):
+            return False
+    return True
+
+
+class Numbers:
+    """`flavour` is the way that the problem's own probabilities were typed."""
+
+    def __init__(
+        self, conventions: Conventions, flavour: Flavour, evaluator: Evaluator, write: Writer
+    ) -> None:
+        self._conventions = conventions
+        self._flavour: Flavour = "decimal" if conventions.decimals else flavour
+        self._typed_in_decimals = flavour != "fraction"
+        self._evaluator = evaluator
+        self.write = write
+
+    def exact_decimal(self, value: Expr, *, percent: bool = False, most: int = 8) -> n.Node | None:
+        exact = digits.terminating(value * 100 if percent else value, most)
+        return None if exact is None else _number(exact, percent=percent)
+
+    def rounded(self, value: Expr, significant: int, *, percent: bool = False) -> n.Node:
+        shown = value * 100 if percent else value
+        return _number(digits.to_significant(shown, significant), percent=percent, rounded=True)
+
+    def exactly(self, value: Value) -> n.Node:
+        """Never rounded: for exponents and parameters."""
+        decimal = isinstance(value, Expr) and self._typed_in_decimals and self.exact_decimal(value)
+        return decimal or self.write(value)
+
+    def operand(self, value: Value, *, probability: bool = True, at_least: int = 0) -> n.Node:
+        """A value that goes into further arithmetic."""
+        if (
+            isinstance(value, str)
+            or value.is_Integer
+            and is_short(value, _ANSWER_DIGITS)
+            or value.is_infinite
+        ):
+            return self.write(value)
+        if not value.is_number:
+            return self._symbolic(value)
+        percent = probability and self._flavour == "percent" and digits.magnitude(value) > -5
+        in_decimals = self._flavour != "fraction" if probability else self._typed_in_decimals
+        decimal = self.exact_decimal(value, percent=percent)
+        if decimal and in_decimals:
+            return decimal
+        if is_short(value, _OPERAND_DIGITS):
+            return self.write(value)
+        return decimal or self.rounded(
+            value, max(at_least, self._significant(value, probability) + 2), percent=percent
+        )
+
+    def _symbolic(self, value: Expr) -> n.Node:
+        number, symbols = value.as_independent(*value.free_symbols, as_Add=False)
+        if is_short(number, _OPERAND_DIGITS) or not all(s.is_Dummy for s in value.free_symbols):
+            return self.write(value)
+        return build.multiply([self.rounded(number, 6), self.write(symbols)])
+
+    def entry(self, typed: n.Node, value: Expr) -> n.Node:
+        """A probability from a table, kept as it was typed where the style allows."""
+        meaning = build.meaning_of(typed)
+        if isinstance(meaning, n.Number) and meaning.percent == (self._flavour == "percent"):
+            return meaning
+        match meaning:
+            case n.Sum((build.ONE, n.Negative(other))) if self._conventions.open_complements:
+                return build.minus(build.ONE, self.entry(other, 1 - value))
+        return self.operand(value)
+
+    def put_in(self, formula: n.Node) -> n.Node:
+        """The formula with numbers for its letters, rounding those that are too long to read."""
+
+        def readable(meaning: n.Node) -> n.Node:
+            is_worked_out = meaning.at is None and not any(n.find(meaning, n.Name))
+            if is_worked_out and not isinstance(meaning, n.Number | n.ListOf | n.Label):
+                return self.operand(self._evaluator.number(meaning), probability=False)
+            return meaning
+
+        return build.put_in(formula, readable)
+
+    @staticmethod
+    def _significant(value: Expr, probability: bool, usual: int = 4) -> int:
+        """Enough digits that a probability just short of 1 does not print as 1."""
+        if not probability:
+            return min(
+                max(usual, digits.magnitude(value) + usual), 8 if digits.magnitude(value) < 8 else usual
+            )
+        gap = 1 - value
+        return min(max(usual, 1 - digits.magnitude(gap)), 12) if digits.sign(gap) > 0 else usual
+
+    def decimal(self, value: Expr, *, probability: bool = False, at_least: int = 0) -> n.Node:
+        if value.is_infinite or digits.sign(value) == 0:
+            return self.write(value if value.is_infinite else S.Zero)
+        significant = max(self._significant(value, probability), at_least)
+        return self.exact_decimal(value, most=max(significant, 6)) or self.rounded(value, significant)
+
+    def percentage(self, value: Expr) -> n.Node:
+        if digits.sign(value) == 0 or digits.magnitude(value) < -4:
+            return self.decimal(value, probability=True)
+        exact = self.exact_decimal(value, percent=True, most=4)
+        return exact or self.rounded(value, self._significant(value, True, usual=3), percent=True)
+
+    def spoken(self, value: Expr) -> n.Node:
+        """A probability as a sentence gives it."""
+        return (
+            self.decimal(value, probability=True)
+            if self._conventions.name == "chapter"
+            else self.percentage(value)
+        )
+
+    def answer(self, value: Value, *, probability: bool = False, at_least: int = 0) -> list[n.Node]:
+        """The exact value if it can be read, and the style's decimal or percentage."""
+        if isinstance(value, str) or not value.is_number:
+            return [self.operand(value, probability=False)]
+        exact = [self.write(value)] if is_short(value, _ANSWER_DIGITS) else []
+        if exact and (value.is_Integer or value.is_infinite):
+            return exact
+        if probability and not self._conventions.decimals:
+            return [*exact, self.percentage(value)]
+        decimal = self.decimal(value, probability=probability, at_least=at_least)
+        is_exact = not any(number.rounded for number in n.find(decimal, n.Number))
+        in_decimals = self._conventions.decimals if probability else self._typed_in_decimals
+        return [decimal, *exact] if is_exact and in_decimals else [*exact, decimal]
+
+    def column(
+        self, values: Sequence[Expr], *, places: int | None = None, spoken: bool = False
+    ) -> list[n.Node]:
+        """A table's column: all exact, or else all to the same number of places."""
+        if not all(value.is_number for value in values):
+            return [self.write(value) for value in values]
+        percent = places is None and (
+            self._flavour == "percent" or (spoken and not self._conventions.decimals)
+        )
+        if (
+            self._flavour == "fraction"
+            and not spoken
+            and places is None
+            and all(is_short(v, 7) for v in values)
+        ):
+            return [self.write(value) for value in values]
+        exact = [self.exact_decimal(value, percent=percent, most=5) for value in values]
+        if all(exact):
+            return [node for node in exact if node]
+        if (
+            places is None
+            and not spoken
+            and all(value.is_Rational and is_short(value, 4) for value in values)
+        ):
+            return [self.write(value) for value in values]
+        scaled = [value * 100 if percent else value for value in values]
+        largest = max((digits.magnitude(value) for value in scaled if digits.sign(value)), default=0)
+        places = places or max(1 if percent else 4, 2 - largest)
+        return [self._to_places(value, places, percent) for value in scaled]
+
+    @staticmethod
+    def _to_places(value: Expr, places: int, percent: bool) -> n.Node:
+        if digits.sign(value) == 0:
+            return build.ZERO
+        shown = digits.to_places(value, places) or digits.to_significant(value, 2)
+        return _number(
+            shown,
+            percent=percent,
+            rounded=not value.is_Rational or value != sympy.Rational(*shown.as_integer_ratio()),
+        )
+
+
+def without_constants(value: Expr) -> Expr:
+    """The value with each summary's unknown constant left out."""
+    return Mul(*(factor for factor in Mul.make_args(value) if not factor.is_Dummy))

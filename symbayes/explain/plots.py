@@ -1,0 +1,100 @@
+"""The points of each plot. They are computed here because pgfplots overflows on x^200."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from symbayes.exact.digits import approximate
+from symbayes.formula import nodes as n
+from symbayes.infer.fitted import Fitted
+
+Point = tuple[float, float]
+# A curve is worth drawing where it is above this share of its height.
+_VISIBLE = 0.004
+
+
+class Plot(NamedTuple):
+    variable: n.Node
+    curves: dict[str, list[Point]]
+    window: tuple[float, float]
+    height: float
+
+
+class Bars(NamedTuple):
+    variable: n.Node
+    # Labels for the positions 0, 1, ..., or None where the positions are the values themselves.
+    labels: list[n.Node] | None
+    curves: dict[str, list[Point]]
+
+
+class _Shape(NamedTuple):
+    density: Callable[[float], float]
+    bulk: tuple[float, float]
+    peak: float
+
+
+def _spread(low: float, high: float, count: int) -> Iterator[float]:
+    return (low + (high - low) * step / count for step in range(count + 1))
+
+
+def _shape(fitted: Fitted) -> _Shape:
+    parameters = [approximate(value) for value in fitted.standard]
+    low, high = map(approximate, fitted.support)
+    log_density = fitted.functions.log_density
+
+    def density(x: float) -> float:
+        return math.exp(min(log_density(*parameters, x), 700)) if low < x < high else 0.0
+
+    if fitted.has("variance"):
+        centre, width = (
+            approximate(fitted.summary("mean")),
+            math.sqrt(approximate(fitted.summary("variance"))),
+        )
+    else:
+        centre = width = approximate(fitted.summary("mode"))
+    start, end = max(low, centre - 5 * width), min(high, centre + 6 * width)
+    step = (end - start) / 60
+    heights = {x: density(x) for x in _spread(start + step / 2, end - step / 2, 59)}
+    peak = max(heights.values())
+    visible = [x for x, height in heights.items() if height >= _VISIBLE * peak]
+    return _Shape(density, (max(low, visible[0] - step), min(high, visible[-1] + step)), peak)
+
+
+def _window(shapes: Mapping[str, _Shape], support: tuple[float, float]) -> tuple[float, float]:
+    """All of the narrow curves, and as much of a far wider one as leaves them readable."""
+    low, high = shapes["posterior"].bulk
+    narrow = [shape.bulk for shape in shapes.values() if shape.bulk[1] - shape.bulk[0] <= 4 * (high - low)]
+    low, high = min(bulk[0] for bulk in narrow), max(bulk[1] for bulk in narrow)
+    room = 2 * (high - low)
+    low = max(low - room, min(shape.bulk[0] for shape in shapes.values()))
+    high = min(high + room, max(shape.bulk[1] for shape in shapes.values()))
+    near = (high - low) / 3
+    return support[0] if low - support[0] < near else low, support[1] if support[1] - high < near else high
+
+
+def density_plot(variable: n.Node, distributions: Mapping[str, Fitted]) -> Plot | None:
+    """None if the curves are beyond what floats can draw."""
+    try:
+        shapes = {role: _shape(fitted) for role, fitted in distributions.items()}
+        support = distributions["posterior"].support
+        low, high = _window(shapes, (approximate(support[0]), approximate(support[1])))
+        # The ends are drawn from just inside, where a density is finite.
+        edge = (high - low) * 1e-4
+        curves, heights = {}, []
+        for role, shape in shapes.items():
+            start, end = max(low, shape.bulk[0]), min(high, shape.bulk[1])
+            outside = (x for x in _spread(low, high, 24) if not start <= x <= end)
+            places = sorted([*outside, *(_spread(start, end, 72) if start < end else ())])
+            curves[role] = [(x, shape.density(min(max(x, low + edge), high - edge))) for x in places]
+            # A density that is infinite at an end must not set the scale.
+            inner = [
+                y for x, y in curves[role] if role == "posterior" or low + 300 * edge < x < high - 300 * edge
+            ]
+            heights.append(min(max(inner), 1.5 * shape.peak))
+    except (OverflowError, ValueError, ZeroDivisionError):
+        return None
+    height = 1.1 * max(heights)
+    if not (0 < height < math.inf and high - low > 1e-9 * abs(high)):
+        return None
+    clipped = {role: [(x, min(y, 2 * height)) for x, y in points] for role, points in curves.items()}
+    return Plot(variable, clipped, (low, high), height)

@@ -1,0 +1,1 @@
+"""Probabilities, posteriors and the quantities that can be asked for."""

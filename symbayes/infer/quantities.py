@@ -1,0 +1,246 @@
+"""What can be asked for, and its exact value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S
+
+from symbayes.errors import SymbayesError, unavailable
+from symbayes.exact.evaluate import Value
+from symbayes.exact.simplify import neat
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.formula.printing import notation
+from symbayes.infer.distributions import Distribution, Finite, as_table, distribution_of
+from symbayes.infer.engine import Engine
+from symbayes.infer.quasi_sample import quasi_sample
+from symbayes.model.facts import Equals, Facts, facts_of, is_density
+from symbayes.model.observations import Observations
+from symbayes.model.scope import wrong_arguments
+
+
+class Interval(NamedTuple):
+    low: Expr
+    high: Expr
+
+
+class Ties(NamedTuple):
+    winners: tuple[Value, ...]
+
+
+Result = Value | Distribution | Interval | Ties
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One P(...), mean(...) or the like, with what its derivation needs."""
+
+    kind: str
+    # What was observed, and then what stands after the bar. For a likelihood, only the latter.
+    given: Facts
+    value: Result = S.Zero
+    # The events, each as its facts and as typed.
+    events: tuple[Facts, ...] = ()
+    typed: tuple[n.Node, ...] = ()
+    data: Facts = ()
+    subject: n.Node = build.ZERO
+    level: n.Node | None = None
+    distribution: Distribution | None = None
+    # The name after a dot.
+    part: str = ""
+
+
+_USAGE = {
+    "P": "P(event)",
+    "density": "density(x = 0.5)",
+    "likelihood": "likelihood(event)",
+    "odds": "odds(a) or odds(a, b)",
+    "bayes_factor": "bayes_factor(a, b)",
+    "quantile": "quantile(x, 5%)",
+    "interval": "interval(x, 95%)",
+    **{
+        name: f"{name}(x)"
+        for name in ("posterior", "prior", "mean", "variance", "sd", "median", "mode", "quasi_sample")
+    },
+}
+_RESERVED = (
+    "hpd",
+    "most_probable",
+    "independent",
+    "expected_loss",
+    "expected_utility",
+    "value_of",
+    "best_action",
+)
+QUANTITY_NAMES = (*_USAGE, "evidence")
+
+
+class Quantities:
+    def __init__(self, observations: Observations, engine: Engine) -> None:
+        self._observations = observations
+        self._scope = observations.current_scope
+        self._engine = engine
+        self._network = engine.network
+
+    def read(self, node: n.Node) -> Quantity | None:
+        """The quantity that a typed node asks for, or None if it is something else."""
+        match node:
+            case n.Name(name) | n.Call(name) if name in _RESERVED and not self._scope.declares(name):
+                raise unavailable(f"the quantity {name}", node.at)
+            case n.Name("evidence") if not self._scope.declares("evidence"):
+                return self._likelihood(Quantity("evidence", self._observations.facts, events=((),)), node)
+            case n.Attribute(base, part) if whole := self.read(base):
+                return replace(whole, part=part, value=_part_of(whole.value, part, node))
+            case n.Call(name) if name in _USAGE:
+                readers: dict[str, Callable[[n.Call], Quantity]] = {
+                    **dict.fromkeys(["P", "density"], self._probability),
+                    **dict.fromkeys(
+                        ["likelihood", "bayes_factor"],
+                        lambda call: self._likelihood(self._events(call), call),
+                    ),
+                    "odds": self._odds,
+                }
+                return readers.get(name, self._summary)(node)
+        return None
+
+    def _conditions(self, call: n.Call, about: tuple[n.Node, ...]) -> Facts:
+        bar = tuple(map(self._scope.event, call.given))
+        supposed = facts_of(bar, self._network)
+        mentioned = n.variables_in(*about, *bar)
+        members = tuple(
+            name
+            for vertex in self._engine.graph.with_ancestors(mentioned)
+            if isinstance(name := vertex, n.Random)
+        )
+        observed = () if call.function == "prior" else self._observations.seen_with(members)
+        given = tuple(dict.fromkeys(observed + supposed))
+        if supposed:
+            self._engine.require_possible(given, supposed)
+        return given
+
+    def _events(self, call: n.Call) -> Quantity:
+        typed = tuple(map(self._scope.event, call.arguments))
+        counts = {"odds": (1, 2), "bayes_factor": (2,)}.get(call.function)
+        if not typed or (counts and len(typed) not in counts):
+            raise wrong_arguments(call, f"write {_USAGE[call.function]}")
+        if not counts:
+            typed = (build.all_of(typed),)
+        elif len(typed) == 1:
+            typed += (build.opposite(typed[0]),)
+        events = tuple(facts_of((event,), self._network) for event in typed)
+        return Quantity(call.function, self._conditions(call, typed), events=events, typed=typed)
+
+    def _chance(self, event: Facts, given: Facts) -> Expr:
+        if any(is_density(fact, self._network) and fact not in given for fact in event):
+            return S.Zero
+        return self._engine.probability(event, given)
+
+    def _probability(self, call: n.Call) -> Quantity:
+        asked = self._events(call)
+        (event,) = asked.events
+        if call.function != "density":
+            return replace(asked, kind="P", value=self._chance(event, asked.given))
+        if (
+            len(event) != 1
+            or not isinstance(event[0], Equals)
+            or not self._network[event[0].variable].has_density
+        ):
+            raise wrong_arguments(
+                call, "density needs one continuous variable at one value; otherwise use P(...)"
+            )
+        if not is_density(event[0], self._network) or any(f.vertex == event[0].vertex for f in asked.given):
+            raise SymbayesError(
+                "this value has a probability of its own and no density; ask for P(...)", call.at
+            )
+        return replace(asked, value=self._engine.probability(event, asked.given))
+
+    def _odds(self, call: n.Call) -> Quantity:
+        asked = self._events(call)
+        chance, against = (self._chance(event, asked.given) for event in asked.events)
+        if against == 0:
+            raise SymbayesError(
+                f"these odds are undefined: {notation(asked.typed[1])} has probability 0", call.at
+            )
+        return replace(asked, value=neat(chance / against))
+
+    def _likelihood(self, asked: Quantity, node: n.Node) -> Quantity:
+        batches = self._observations.batches
+        data = tuple(fact for fact in asked.given if fact.batch <= batches)
+        context = tuple(fact for fact in asked.given if fact not in data)
+        hypotheses = set(n.variables_in(*asked.typed))
+        effects = tuple(f for f in context if hypotheses & self._engine.graph.ancestors(f.vertex))
+        if effects and data:
+            message = f"{notation(effects[0].event)} could count as data or as background here; `observe` it to make it data"
+            raise SymbayesError(message, node.at)
+        data, context = data or effects, tuple(fact for fact in context if fact not in effects)
+        if not data:
+            raise SymbayesError(
+                f"nothing has been observed yet, so there is no {asked.kind}; `observe` first", node.at
+            )
+        for event in asked.events:
+            self._engine.require_possible(context + event, event)
+        first, *second = (self._engine.probability(data, event + context) for event in asked.events)
+        if second == [0]:
+            raise SymbayesError(
+                f"this Bayes factor is infinite: the data rule out {notation(asked.typed[1])}", node.at
+            )
+        return replace(asked, data=data, given=context, value=neat(first / second[0]) if second else first)
+
+    def _summary(self, call: n.Call) -> Quantity:
+        kind = call.function
+        if len(call.arguments) != 1 + (kind in ("quantile", "interval")):
+            raise wrong_arguments(call, f"write {_USAGE[kind]}")
+        subject, *level = map(self._scope.resolve, call.arguments)
+        if not n.variables_in(subject):
+            raise SymbayesError(
+                f"{notation(subject)} is not random; write {_USAGE[kind]} for a variable", subject.at
+            )
+        if kind == "prior" and self._scope.is_event(subject):
+            if not isinstance(subject, n.Random) or self._network[subject].is_proposition:
+                return self._probability(call)
+        given = self._conditions(call, (subject,))
+        if kind == "quasi_sample":
+            worth = quasi_sample(subject, given, self._engine)
+            return Quantity(kind, given, worth.value, subject=subject)
+        distribution = distribution_of(subject, given, self._engine)
+        if kind in ("mode", "median", "quantile", "interval"):
+            distribution = as_table(subject, distribution, given, self._engine)
+        value = self._summarise(kind, distribution, self._level(level[0], call) if level else S.Half)
+        return Quantity(
+            kind, given, value, subject=subject, level=level[0] if level else None, distribution=distribution
+        )
+
+    def _level(self, node: n.Node, call: n.Call) -> Expr:
+        level = None if n.variables_in(node) else self._engine.evaluator.number(node)
+        if level is None or not (level.is_number and 0 < level < 1):
+            raise SymbayesError(f"the level must lie between 0 and 1, as in {_USAGE[call.function]}", node.at)
+        return level
+
+    def _summarise(self, kind: str, distribution: Distribution, level: Expr) -> Result:
+        match kind:
+            case "posterior" | "prior":
+                return distribution
+            case "sd":
+                return neat(sympy.sqrt(distribution.summary("variance")))
+            case "median" | "quantile":
+                return distribution.quantile(level)
+            case "interval":
+                return Interval(
+                    distribution.quantile((1 - level) / 2), distribution.quantile((1 + level) / 2)
+                )
+            case "mode" if isinstance(distribution, Finite):
+                winners = distribution.modes()
+                return winners[0] if len(winners) == 1 else Ties(winners)
+        return distribution.summary(kind)
+
+
+def _part_of(whole: Result, part: str, node: n.Node) -> Value:
+    if isinstance(whole, Interval):
+        if part not in whole._fields:
+            raise SymbayesError(f"an interval has no {part}; ask for .low or .high", node.at)
+        return getattr(whole, part)
+    if not isinstance(whole, Distribution):
+        raise SymbayesError(f"only a distribution or an interval has parts such as .{part}", node.at)
+    return whole.name if part == "family" else whole.parameter(part)

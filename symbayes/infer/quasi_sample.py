@@ -1,0 +1,60 @@
+"""How many observations a prior is worth."""
+
+from typing import NamedTuple
+
+from sympy import Expr
+
+from symbayes.errors import SymbayesError
+from symbayes.exact.simplify import neat
+from symbayes.formula import nodes as n
+from symbayes.formula.printing import notation
+from symbayes.infer.engine import Engine
+from symbayes.model.facts import Facts, pinned
+from symbayes.model.laws import Parametric
+
+
+class Worth(NamedTuple):
+    value: Expr
+    # The law of one observation, where the convention needs its variance.
+    observation: Parametric | None
+
+
+def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
+    values = pinned(given)
+    if not isinstance(name, n.Random):
+        raise SymbayesError("quasi_sample needs a variable with a beta, gamma or normal prior", name.at)
+    variable = engine.network[name]
+    if not set(variable.parents) <= set(values):
+        parent = notation(next(parent for parent in variable.parents if parent not in values))
+        raise SymbayesError(
+            f"the prior of {name.text} depends on {parent}; write quasi_sample({name.text} | {parent} = ...)"
+        )
+    prior = engine.factors.law(name, values)
+    if not isinstance(prior, Parametric) or not prior.form.quasi_sample:
+        raise SymbayesError("quasi_sample needs a variable with a beta, gamma or normal prior", name.at)
+    observation = _observation(name, prior, engine) if "noise" in prior.form.quasi_sample else None
+    noise = {"noise": observation.fill(observation.form.variance)} if observation else {}
+    formula = prior.fill(prior.form.quasi_sample, **noise)
+    if not set(n.variables_in(formula)) <= set(values):
+        raise SymbayesError(
+            f"the variance of the data is unknown, so the prior of {name.text} has no fixed worth"
+        )
+    return Worth(neat(engine.evaluator.number(formula, values)), observation)
+
+
+def _observation(name: n.Random, prior: Parametric, engine: Engine) -> Parametric:
+    laws = [
+        law
+        for variable in engine.network.declared
+        for law in (case.law for case in variable.cases)
+        if isinstance(law, Parametric) and name in n.variables_in(*law.formulas) and not variable.uses_index
+    ]
+    suitable = all(
+        law.family.name in prior.family.quasi_data and law.fill(law.form.mean) == name for law in laws
+    )
+    if not suitable or len({law.fill(law.form.variance) for law in laws}) != 1:
+        raise SymbayesError(
+            f"the worth of a {prior.family.words} prior is measured in observations with mean {name.text} and one "
+            f"known variance; declare exactly one kind, as in x[i] ~ Normal({name.text}, sd = ...)"
+        )
+    return laws[0]

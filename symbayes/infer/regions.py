@@ -1,0 +1,60 @@
+"""Where an event on one unbounded variable switches between true and false."""
+
+from functools import cmp_to_key
+from itertools import pairwise
+
+from sympy import Expr, S
+
+from symbayes.errors import unavailable
+from symbayes.exact.evaluate import Evaluator, Values
+from symbayes.formula import nodes as n
+from symbayes.formula.printing import notation
+from symbayes.infer.kernels import THETA, expand_in_theta
+
+
+def thresholds(event: n.Node, name: n.Random, values: Values, evaluator: Evaluator) -> list[Expr]:
+    """The values of the variable at which some comparison turns, in rising order."""
+    found: set[Expr] = set()
+    for comparison in n.find(event, n.Compare):
+        for left, right in pairwise(comparison.operands):
+            for item in right.items if isinstance(right, n.ListOf) else [right]:
+                if name in n.variables_in(left, item):
+                    found.update(_roots(n.Sum((left, n.Negative(item))), name, values, evaluator))
+    return sorted(found, key=cmp_to_key(lambda a, b: -1 if evaluator.compare(a, "<=", b) else 1))
+
+
+def _roots(difference: n.Node, name: n.Random, values: Values, evaluator: Evaluator) -> list[Expr]:
+    if n.INFINITY in n.find(difference, n.Constant):
+        return []
+    if not any(n.find(difference, n.Compare)):
+        terms = expand_in_theta(evaluator.number(difference, {**values, name: THETA}))
+        constant = terms.pop(S.One, S.Zero)
+        if set(terms) <= {THETA}:
+            return [-constant / slope for slope in terms.values()]
+    shown = notation(name)
+    raise unavailable(
+        f"an event that is not linear in {shown}", instead=f"compare {shown} itself with a number"
+    )
+
+
+def stretches(
+    event: n.Node, name: n.Random, support: tuple[Expr, Expr], evaluator: Evaluator
+) -> list[tuple[Expr, Expr]]:
+    """The intervals of a continuous variable's support on which the event holds."""
+    low, high = support
+    cuts = thresholds(event, name, {}, evaluator)
+    inside = [
+        cut for cut in cuts if not (evaluator.compare(cut, "<=", low) or evaluator.compare(cut, ">=", high))
+    ]
+    found: list[tuple[Expr, Expr]] = []
+    for start, end in pairwise([low, *inside, high]):
+        if evaluator.truth(event, {name: _point_between(start, end)}):
+            joins = found and found[-1][1] == start
+            found.append((found.pop()[0] if joins else start, end))
+    return found
+
+
+def _point_between(start: Expr, end: Expr) -> Expr:
+    if start.is_infinite:
+        return S.Zero if end.is_infinite else end - 1
+    return start + 1 if end.is_infinite else (start + end) / 2

@@ -1,0 +1,112 @@
+"""What can be conditioned on. Each fact is a vertex of the graph, or sits on a variable's vertex."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sympy import S
+
+from symbayes.errors import SymbayesError
+from symbayes.exact.evaluate import Value
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.formula.printing import notation
+from symbayes.model.network import Network
+from symbayes.model.samples import Sample
+
+# Facts carry the number of the `observe` that brought them. Those after a bar come last.
+SUPPOSED = 10**9
+
+
+@dataclass(frozen=True)
+class Equals:
+    """A variable has one value."""
+
+    variable: n.Random
+    value: Value
+    event: n.Node = field(compare=False)
+    batch: int = field(default=SUPPOSED, compare=False)
+
+    @property
+    def vertex(self) -> n.Random:
+        return self.variable
+
+    @property
+    def shown(self) -> n.Node:
+        """The value, as it is written."""
+        return self.event.operands[1] if isinstance(self.event, n.Compare) else build.integer(int(self.value))
+
+
+@dataclass(frozen=True)
+class Holds:
+    """Any other event. In the graph it is a child of the variables that it mentions."""
+
+    event: n.Node
+    batch: int = field(default=SUPPOSED, compare=False)
+
+    @property
+    def vertex(self) -> "Holds":
+        return self
+
+    @cached_property
+    def variables(self) -> tuple[n.Random, ...]:
+        return n.variables_in(self.event)
+
+
+Fact = Equals | Holds | Sample
+Facts = tuple[Fact, ...]
+Vertex = n.Random | Holds | Sample
+
+
+def fixing(
+    network: Network, name: n.Random, value: Value, shown: n.Node | None = None, batch: int = SUPPOSED
+) -> Equals:
+    return Equals(name, value, network.statement(name, value, shown), batch)
+
+
+def pinned(facts: Facts) -> dict[n.Node, Value]:
+    return {fact.variable: fact.value for fact in facts if isinstance(fact, Equals)}
+
+
+def shown_values(facts: Facts) -> dict[n.Name, n.Node]:
+    return {fact.variable: fact.shown for fact in facts if isinstance(fact, Equals)}
+
+
+def is_density(fact: Fact, network: Network) -> bool:
+    """Whether the fact has a density in place of a probability. A point mass outweighs any density."""
+    if isinstance(fact, Sample):
+        return network[n.Random(fact.sequence, n.RUNNING)].has_density
+    if isinstance(fact, Holds):
+        return False
+    variable = network[fact.variable]
+    return variable.has_density and fact.value not in variable.listed
+
+
+def facts_of(events: tuple[n.Node, ...], network: Network, batch: int = SUPPOSED) -> Facts:
+    facts = [fact for event in build.conjuncts(*events) for fact in _facts_of(event, network, batch)]
+    return tuple(dict.fromkeys(facts))
+
+
+def _facts_of(event: n.Node, network: Network, batch: int) -> Facts:
+    evaluator, names = network.evaluator, n.variables_in(event)
+    for comparison in n.find(event, n.Compare):
+        if "in" in comparison.signs and any(network[name].has_density for name in n.variables_in(comparison)):
+            name = notation(comparison.operands[0])
+            raise SymbayesError(
+                f"`in` tests a list of values; for a range write a < {name} < b", comparison.at
+            )
+    match meaning := build.meaning_of(event):
+        case _ if not names:
+            return () if evaluator.truth(event) else (Holds(event, batch),)
+        case n.Random():
+            return (fixing(network, meaning, S.One, batch=batch),)
+        case n.Compare((n.Random() as name, value) | (value, n.Random() as name), ("=",)) if names == (name,):
+            if not n.variables_in(value):
+                return (fixing(network, name, evaluator.value(value), value, batch),)
+        case n.Logic("and"):
+            return facts_of((meaning,), network, batch)
+    values = network.values(names[0]) if len(names) == 1 else None
+    if values is not None:
+        meeting = [value for value in values if evaluator.truth(event, {names[0]: value})]
+        if len(meeting) == 1:
+            return (fixing(network, names[0], meeting[0], batch=batch),)
+    return (Holds(event, batch),)

@@ -1,0 +1,238 @@
+"""What has been observed so far, and how `observe` adds to it."""
+
+from dataclasses import dataclass, field, replace
+
+from sympy import Expr, S
+
+from symbayes import limits
+from symbayes.errors import SymbayesError, listing, unavailable
+from symbayes.exact.writing import Writer, as_decimal
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.formula.printing import notation
+from symbayes.model.facts import Equals, Fact, Facts, Holds, facts_of, fixing
+from symbayes.model.laws import Parametric, Tabulated
+from symbayes.model.network import Network
+from symbayes.model.samples import Sample
+from symbayes.model.scope import Scope
+from symbayes.syntax import statements as st
+
+# So few labels read better one by one than as powers.
+_MOST_NAMED_MEMBERS = 3
+
+
+@dataclass(frozen=True)
+class Observations:
+    scope: Scope
+    network: Network
+    facts: Facts = ()
+    batches: int = 0
+    # The index of the highest observed member of each sequence.
+    highest: dict[str, Expr] = field(default_factory=dict)
+
+    @property
+    def current_scope(self) -> Scope:
+        return replace(self.scope, next_member=self._next_index)
+
+    def _next_index(self, sequence: str) -> n.Node:
+        return Writer(self.scope.evaluator.assumptions)(self.highest.get(sequence, S.Zero) + 1)
+
+    def after(self, statement: st.Observe | st.ObserveSummary) -> "Observations":
+        state = replace(self, batches=self.batches + 1)
+        if isinstance(statement, st.ObserveSummary):
+            return state._with(state._summary(statement))
+        for event in build.conjuncts(*statement.events):
+            state = state._with(state._event(event))
+        return state
+
+    def seen_with(self, names: tuple[n.Random, ...]) -> Facts:
+        """The facts, with each list taken apart that has one of these variables as a member."""
+        facts: list[Fact] = []
+        for fact in self.facts:
+            inside = [name for name in names if isinstance(fact, Sample) and self._covers(fact, name)]
+            if not isinstance(fact, Sample) or not inside:
+                facts.append(fact)
+            elif fact.items is None:
+                raise unavailable(f"using {notation(inside[0])}, which is part of a summary,", inside[0].at)
+            else:
+                facts.extend(self._one_by_one(fact.sequence, fact.first, fact.items, fact.batch))
+        return tuple(facts)
+
+    def _covers(self, sample: Sample, name: n.Random) -> bool:
+        if name.text != sample.sequence or name.index is None:
+            return False
+        number, holds = self.scope.evaluator.number, self.scope.evaluator.assumptions.holds
+        index = number(name.index)
+        return not (holds(index, "<", number(sample.first)) or holds(index, ">", number(sample.last)))
+
+    def _with(self, new: Facts) -> "Observations":
+        highest, evaluator = dict(self.highest), self.scope.evaluator
+        mentioned = tuple(
+            name for fact in new if not isinstance(fact, Sample) for name in n.variables_in(fact.event)
+        )
+        parents = tuple(parent for name in mentioned for parent in self.network[name].parents)
+        facts = list(self.seen_with(mentioned + parents))
+        known = {fact.variable for fact in facts if isinstance(fact, Equals)}
+        for fact in new:
+            if isinstance(fact, Equals) and fact.variable in known:
+                name = fact.variable.text
+                advice = (
+                    f"write {name}[next]"
+                    if fact.variable.index
+                    else f"declare it as {name}[i] and observe a list"
+                )
+                message = f"{notation(fact.variable)} is already observed; for another observation, {advice}"
+                raise SymbayesError(message, fact.variable.at)
+            self._check_one_kind(fact)
+            members = (
+                [n.Random(fact.sequence, fact.last)]
+                if isinstance(fact, Sample)
+                else n.variables_in(fact.event)
+            )
+            for member in members:
+                index = member.index and evaluator.number(member.index)
+                if index is not None and evaluator.compare(index, ">=", highest.get(member.text, S.Zero)):
+                    highest[member.text] = index
+            facts += [fact] * (not isinstance(fact, Holds) or fact not in facts)
+        return replace(self, facts=tuple(facts), highest=highest)
+
+    def _check_one_kind(self, fact: Fact) -> None:
+        if isinstance(fact, Holds):
+            return
+        name = n.Random(fact.sequence, n.RUNNING) if isinstance(fact, Sample) else fact.variable
+        variable = self.network[name]
+        discrete = [case.law for case in variable.cases if not case.law.is_continuous]
+        is_spike = isinstance(fact, Equals) and all(
+            isinstance(w, Tabulated) and w.shape == "point" for w in discrete
+        )
+        if variable.has_density and discrete and not is_spike:
+            raise SymbayesError(
+                f"{name.text} is discrete in one case and continuous in another, so a probability would be "
+                "compared with a density; make it the same kind in every case"
+            )
+
+    def _event(self, event: n.Node) -> Facts:
+        scope = self.current_scope
+        match event:
+            case n.Compare((n.Name(name), listed), ("=",)) if name in scope.variables:
+                is_list = isinstance(listed, n.ListOf | n.Range | n.Call) or (
+                    isinstance(listed, n.Name) and listed.text in scope.lets
+                )
+                if is_list and isinstance(items := build.meaning_of(scope.resolve(listed)), n.ListOf):
+                    return self._list(name, items, event)
+                if scope.variables[name].is_sequence:
+                    raise SymbayesError(
+                        f"{name} is a sequence; write its values as a list, {name} = [...]", event.at
+                    )
+        resolved = scope.event(event)
+        if not n.variables_in(resolved):
+            raise SymbayesError("this mentions no random variable, so it cannot be observed", event.at)
+        return facts_of((resolved,), self.network, self.batches)
+
+    def _require_sequence(self, name: str, node: n.Node) -> None:
+        if name not in self.scope.variables or not self.scope.variables[name].is_sequence:
+            self.scope.resolve(n.Name(name, at=node.at))
+            raise SymbayesError(
+                f"{name} is one value, not a sequence; declare it as {name}[i] ~ ...", node.at
+            )
+
+    def _list(self, name: str, listed: n.ListOf, event: n.Node) -> Facts:
+        self._require_sequence(name, event)
+        items, labels = listed.items, self.scope.variables[name].labels
+        if not items or n.variables_in(listed):
+            raise SymbayesError(
+                "a list of observations needs at least one value, and no variables", listed.at
+            )
+        for item in dict.fromkeys(items):
+            value = self.scope.evaluator.value(item)
+            if not (value in labels if isinstance(value, str) else self.scope.variables[name].has_numbers):
+                raise SymbayesError(
+                    f"{value} is not a value of {name}, which is {listing(labels) or 'a number'}", item.at
+                )
+        sequence = self.network[n.Random(name, n.RUNNING)]
+        is_table = sequence.is_proposition or bool(sequence.listed)
+        if sequence.uses_index or len(items) <= (_MOST_NAMED_MEMBERS if is_table else 1):
+            return self._one_by_one(name, self._next_index(name), items, self.batches)
+        return (self._sample(name, build.integer(len(items)), items=items),)
+
+    def _one_by_one(self, name: str, first: n.Node, items: tuple[n.Node, ...], batch: int) -> Facts:
+        if len(items) > limits.VARIABLES:
+            raise limits.past_limit("a list that must be taken member by member", limits.VARIABLES, "values")
+        evaluator = self.scope.evaluator
+        indices = (
+            Writer(evaluator.assumptions)(evaluator.number(first) + place) for place in range(len(items))
+        )
+        return tuple(
+            fixing(self.network, n.Random(name, index), evaluator.value(item), item, batch)
+            for index, item in zip(indices, items, strict=True)
+        )
+
+    def _sample(
+        self,
+        name: str,
+        size: n.Node,
+        items: tuple[n.Node, ...] | None = None,
+        summary: tuple[tuple[str, n.Node, n.Node], ...] = (),
+    ) -> Sample:
+        earlier = sum(isinstance(fact, Sample) for fact in self.facts)
+        subscript = build.integer(earlier + 1) if earlier else None
+        letter = next((free for free in "nNm" if not self.scope.declares(free)), "size")
+        count = size if isinstance(size, n.Name | n.Named) else n.Named(n.Name(letter, subscript), size)
+        return Sample(
+            name, self._next_index(name), count, subscript, self.scope.evaluator, self.batches, items, summary
+        )
+
+    def _summary(self, statement: st.ObserveSummary) -> Facts:
+        name = statement.sequence.text
+        self._require_sequence(name, statement.sequence)
+        if self.network[n.Random(name, n.RUNNING)].uses_index:
+            raise unavailable("a summary of members that differ in distribution", instead="list the values")
+        given = [self._statistic(name, statistic) for statistic in statement.statistics]
+        if len({(kind, term) for kind, term, _ in given}) < len(given):
+            raise SymbayesError("this summary gives a statistic twice; give each once")
+        size = next((value for kind, _, value in given if kind == "n"), None)
+        if size is None:
+            raise SymbayesError(f"a summary needs the number of members; write observe {name}: n = ..., ...")
+        number = self.scope.evaluator.number(size)
+        if not (number.is_integer and number.is_nonnegative) or number == 0:
+            advice = "" if number.is_number else f"; write assume {notation(size)} count"
+            raise SymbayesError(f"n must be a whole number, 1 or more{advice}", size.at)
+        sample = self._sample(name, size, summary=tuple(item for item in given if item[0] != "n"))
+        total = sample.total(sample.member)
+        self._check_consistent(sample, total)
+        if number == 1 and total is not None and total.is_Rational:
+            return self._one_by_one(name, sample.first, (as_decimal(total),), self.batches)
+        return (sample,)
+
+    def _statistic(self, name: str, statistic: n.Node) -> tuple[str, n.Node, n.Node]:
+        member = n.Name(name, n.RUNNING)
+        match statistic:
+            case n.Compare((n.Name("n" | "sum" | "mean" | "sd" as kind), value), ("=",)):
+                return kind, member, self.scope.constant(value, "a statistic")
+            case n.Compare((n.Call("sum" | "mean" as kind, (term,)), value), ("=",)):
+                summed = replace(self.scope, local={name: member}).constant(term, "a statistic")
+                return kind, summed, self.scope.constant(value, "a statistic")
+            case n.Compare((n.Name("min" | "max" as kind), _), ("=",)):
+                raise unavailable(f"{kind} in a summary", statistic.at, "list the values")
+        raise SymbayesError(
+            f"a summary takes n, sum, mean, sd, or a sum such as sum({name}^2) = ...", statistic.at
+        )
+
+    def _check_consistent(self, sample: Sample, total: Expr | None) -> None:
+        """Refuse a summary that no data could have."""
+        evaluator = self.scope.evaluator
+        holds = evaluator.assumptions.holds
+        for kind, _, value in sample.summary:
+            if kind == "sd" and (sample.size == 1 or holds(evaluator.number(value), "<", S.Zero)):
+                raise SymbayesError("an sd must be 0 or more, and needs n of at least 2", value.at)
+        squares = sample.total(n.Power(sample.member, build.TWO))
+        if squares is not None and holds(squares * sample.size, "<", (total or S.Zero) ** 2):
+            raise SymbayesError(
+                "no data have this summary: the mean of the squares is below the square of the mean"
+            )
+        laws = [case.law for case in self.network[n.Random(sample.sequence, n.RUNNING)].cases]
+        counts = all(isinstance(law, Parametric) and not law.is_continuous for law in laws)
+        if counts and total is not None and total.is_number and not total.is_integer:
+            raise SymbayesError(
+                f"{sample.sequence} takes whole numbers, so they cannot add up to {total}; give their exact sum"
+            )

@@ -1,0 +1,1 @@
+"""From steps to LaTeX, terminal text, PDF and JSON."""

@@ -1,0 +1,198 @@
+"""What a template can do with a formula, a display or a table, in each output format."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from symbayes.explain.steps import Chain
+from symbayes.formula import nodes as n
+from symbayes.render import latex_text, pictures, terminal
+from symbayes.render.displays import LINE, Layout
+from symbayes.render.latex_math import LatexPrinter
+from symbayes.render.terminal import TerminalPrinter
+from symbayes.render.widths import text_width, width
+from symbayes.syntax.prose import Prose
+
+Cell = n.Node | Chain | str | None
+Include = Callable[..., str]
+TERMINAL_WIDTH = 88
+
+
+class Format:
+    """`include` renders one of the format's own templates."""
+
+    folder = suffix = times = ""
+    has_pictures = False
+
+    def __init__(self, style: str, names: frozenset[str], include: Include) -> None:
+        self.style = style
+        self.include = include
+
+    def inline(self, chain: Chain) -> str:
+        raise NotImplementedError
+
+    def prose(self, text: Prose) -> str:
+        raise NotImplementedError
+
+    def display(self, chains: Sequence[Chain], end: str) -> str:
+        raise NotImplementedError
+
+    def table(self, rows: list[list[Cell]], **options: Any) -> str:
+        raise NotImplementedError
+
+    def picture(self, kind: str, subject: Any, caption: str) -> str:
+        return ""
+
+    def paragraph(self, text: str) -> str:
+        return text
+
+    def cell(self, cell: Cell) -> str:
+        """A chain in a table shows only its last side, and None is a gap."""
+        if isinstance(cell, Chain):
+            cell = cell.sides[-1]
+        return self.inline(Chain((cell,), ())) if isinstance(cell, n.Node) else cell or ""
+
+
+def _in_blocks(rows: list[list[str]], widths: list[float], room: float) -> list[list[list[str]]]:
+    """A wide table cut into blocks of even length that each repeat its first column."""
+    columns = len(widths) - 1
+    fitting = max(1, int((room - widths[0]) // max(widths[1:])))
+    size = columns if sum(widths) <= room else -(-columns // -(-columns // fitting))
+    return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, columns + 1, size)]
+
+
+class Latex(Format):
+    folder, suffix, times = "latex", "tex", r"$\times$"
+    has_pictures = True
+
+    def __init__(self, style: str, names: frozenset[str], include: Include) -> None:
+        super().__init__(style, names, include)
+        self._printer = LatexPrinter(style, names)
+        self._layout = Layout(self._printer)
+
+    def inline(self, chain: Chain) -> str:
+        return f"${self._layout.in_sentence(chain)}$"
+
+    def prose(self, text: Prose) -> str:
+        return latex_text.prose(text)
+
+    def display(self, chains: Sequence[Chain], end: str) -> str:
+        rows = self._layout.rows(chains, end)
+        return self.include("display", rows=rows, is_aligned="&" in rows[0].latex.replace("\\&", ""))
+
+    def cell(self, cell: Cell) -> str:
+        cell = cell.sides[-1] if isinstance(cell, Chain) else cell
+        return f"${self._printer(cell)}$" if isinstance(cell, n.Node) else cell or ""
+
+    def table(self, rows: list[list[Cell]], **options: Any) -> str:
+        across = options.get("across", False)
+        gap = r"$\cdots$" if across else r"$\vdots$"
+        cells = [[gap if cell is None else self.cell(cell) for cell in row] for row in rows]
+        typewriter = options.get("words", False) and self.style == "chapter"
+
+        def cell_width(text: str, row: int) -> float:
+            if text.startswith("$") and text.count("$") == 2:
+                return width(text[1:-1]) * (1.15 if row in options.get("bold", ()) else 1)
+            return 0.53 * len(re.sub(r"\$.*?\$", "xx", text)) if typewriter else text_width(text)
+
+        widths = [
+            max(cell_width(text, row) for row, text in enumerate(column)) + 1.2
+            for column in zip(*cells, strict=True)
+        ]
+        blocks = _in_blocks(cells, widths, LINE) if across else [cells]
+        needed = widths[0] + max(widths[1:]) if across else sum(widths)
+        is_tall = any("\\frac" in text for row in cells for text in row)
+        defaults = {
+            "head": 1,
+            "foot": 0,
+            "bold": (),
+            "caption": "",
+            "words": False,
+            "across": False,
+            "divide": 1,
+        }
+        return self.include(
+            "table", blocks=blocks, excess=needed / LINE, is_tall=is_tall, **defaults | options
+        )
+
+    def picture(self, kind: str, subject: Any, caption: str) -> str:
+        if kind == "graph":
+            details = pictures.graph_layout(subject, self._printer)
+        else:
+            details = (
+                pictures.plot_axes(subject) if kind == "plot" else pictures.bar_axes(subject, self._printer)
+            )
+            details["variable"] = self._printer(subject.variable)
+        return self.include("figure", picture=self.include(kind, **details), caption=caption)
+
+    def paragraph(self, text: str) -> str:
+        return re.sub(r"(?<=[a-z$]\.) (?=[A-Z])", "\n", text)
+
+
+def _columns(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+class Terminal(Format):
+    folder, suffix, times = "text", "txt", "×"
+
+    def __init__(self, style: str, names: frozenset[str], include: Include) -> None:
+        super().__init__(style, names, include)
+        self._printer = TerminalPrinter(style, names)
+
+    def _sides(self, chain: Chain) -> list[str]:
+        sides = [
+            f"{sign} {self._printer(side)}".lstrip()
+            for sign, side in zip(("", *chain.relations), chain.sides, strict=True)
+        ]
+        sides[-1] += f",  {self._printer(chain.where)}" if chain.where else ""
+        return sides
+
+    def inline(self, chain: Chain) -> str:
+        return " ".join(self._sides(chain))
+
+    def prose(self, text: Prose) -> str:
+        return terminal.prose(text)
+
+    def display(self, chains: Sequence[Chain], end: str) -> str:
+        lines = []
+        for chain in chains:
+            left, *others = self._sides(chain)
+            whole, indent = " ".join([left, *others]), " " * (_columns(left) + 1)
+            if len(whole) <= TERMINAL_WIDTH - 4 or not others:
+                lines.append(whole)
+            elif len(indent) <= 24:
+                lines += [f"{left} {others[0]}", *(indent + side for side in others[1:])]
+            else:
+                lines += [left, *(f"  {side}" for side in others)]
+        return self.include("display", lines=[piece for line in lines for piece in _wrapped_formula(line)])
+
+    def table(self, rows: list[list[Cell]], **options: Any) -> str:
+        cells = [["…" if cell is None else self.cell(cell) for cell in row] for row in rows]
+        widths = [float(max(map(_columns, column)) + 3) for column in zip(*cells, strict=True)]
+        blocks = []
+        for block in _in_blocks(cells, widths, TERMINAL_WIDTH) if options.get("across") else [cells]:
+            sizes = [max(map(_columns, column)) for column in zip(*block, strict=True)]
+            blocks.append(
+                [
+                    [text + " " * (size - _columns(text)) for text, size in zip(row, sizes, strict=True)]
+                    for row in block
+                ]
+            )
+        return self.include("table", blocks=blocks, **{"head": 1, "foot": 0} | options)
+
+    def paragraph(self, text: str) -> str:
+        return textwrap.fill(text, TERMINAL_WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _wrapped_formula(line: str) -> list[str]:
+    """A long line broken before its plus signs."""
+    indent = " " * (len(line) - len(line.lstrip()) + 4)
+    lines = [""]
+    for piece in re.split(r"(?= \+ )", line):
+        if lines[-1].strip() and len(lines[-1] + piece) > TERMINAL_WIDTH - 4:
+            lines.append(indent[:-1])
+        lines[-1] += piece
+    return lines

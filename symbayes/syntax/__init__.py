@@ -1,0 +1,1 @@
+"""From text in the notation to statements with positions."""
