@@ -1,7 +1,7 @@
 """Decimal digits of exact values. Every digit is proved, by rational or ball arithmetic."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache, reduce
 from operator import add, mul
@@ -139,3 +139,9 @@ def terminating(value: Expr, most_digits: int) -> Decimal | None:
 def approximate(value: Expr) -> float:
     """The nearest float, for drawing and for `float(answer)`; never part of a result."""
     return float(value) if value.is_infinite else float(to_significant(value, 20))
+
+
+def place_of_largest(values: Sequence[Expr]) -> int:
+    """Where the largest of some numbers is. Of two that agree to 20 digits, either may be named."""
+    rounded = [to_significant(value, 20) for value in values]
+    return rounded.index(max(rounded))

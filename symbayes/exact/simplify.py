@@ -19,7 +19,10 @@ def neat(value: Expr) -> Expr:
     if not is_small(value):
         return sympy.factor_terms(value)
     if value.has(sympy.gamma, sympy.beta, sympy.binomial, sympy.factorial):
-        return _gather_powers(_shortest(value, sympy.gammasimp(value.rewrite(sympy.gamma))))
+        cancelled = (
+            sympy.gammasimp(value.rewrite(sympy.gamma)) if value.has(sympy.gamma, sympy.beta) else value
+        )
+        return _gather_powers(_shortest(value, cancelled))
     if value.is_Pow and value.exp.is_Rational and not value.exp.is_Integer:
         return sympy.factor(value.base) ** value.exp
     return _gather_powers(_shortest(value, _factored(value)))
@@ -58,9 +61,9 @@ def _gather_powers(value: Expr) -> Expr:
         else:
             rest.append(factor)
     exponent_of: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
-    for symbol, base in base_of.items():
-        if base >= 1:
-            exponent_of[base] += symbol
-        else:
+    for symbol, base in sorted(base_of.items(), key=lambda item: str(item[0])):
+        if 1 / base in exponent_of:
             exponent_of[1 / base] -= symbol
+        else:
+            exponent_of[base] += symbol
     return Mul(*rest, *(base**exponent for base, exponent in exponent_of.items()))

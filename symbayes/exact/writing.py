@@ -30,6 +30,11 @@ def as_decimal(value: Expr) -> n.Node:
     return n.Negative(n.Number(exact)) if value < 0 else n.Number(exact)
 
 
+def is_negative(value: Expr) -> bool:
+    """Whether every term is written with a minus sign."""
+    return all(term.as_coeff_Mul()[0].is_negative for term in Add.make_args(value))
+
+
 class Writer:
     """`shown` gives the node for each symbol that is not simply its name, in the order to write them."""
 
@@ -66,13 +71,15 @@ class Writer:
     def _sum(self, value: Expr) -> n.Node:
         def place(term: Expr) -> tuple[object, ...]:
             negative = term.as_coeff_Mul()[0].is_negative
-            return negative, term.is_number and not value.is_number, self._rank(term), not term.is_Rational
+            is_fraction = any(f.is_Pow and f.exp.is_negative for f in Mul.make_args(term))
+            is_constant = term.is_number and not value.is_number
+            return negative, is_constant, is_fraction, self._rank(term), not term.is_Rational
 
         return build.add(self(term) for term in sorted(value.args, key=place))
 
     def _oriented(self, base: Expr) -> bool:
         """Whether a sum reads as it is: (1 - p) does and (p - 1) does not."""
-        if all(term.as_coeff_Mul()[0].is_negative for term in base.args):
+        if is_negative(base):
             return False
         return not base.free_symbols or not self._assumptions.signs(base) <= {-1, 0}
 
@@ -86,7 +93,9 @@ class Writer:
                 base, coefficient = -base, coefficient * (-1) ** abs(exponent)
             if base.is_Integer and exponent is S.Half and _better_below(base.p, coefficient.q):
                 exponent, coefficient = -exponent, coefficient * base
-            if all(term.as_coeff_Mul()[0].is_negative for term in Add.make_args(exponent)):
+            if base.is_Rational and not exponent.is_number and is_negative(exponent):
+                above.append((1 / base, -exponent))
+            elif is_negative(exponent):
                 below.append((base, -exponent))
             else:
                 above.append((base, exponent))
@@ -99,7 +108,21 @@ class Writer:
     def _factors(self, powers: list[tuple[Expr, Expr]]) -> list[n.Node]:
         def place(power: tuple[Expr, Expr]) -> tuple[object, ...]:
             base = power[0]
-            return not base.is_Atom or base is sympy.E, base.is_Add, not base.is_number, self._rank(base)
+            is_compound = not base.is_Atom or base is sympy.E or (base.is_number and not power[1].is_number)
+            shown = self._shown.get(base)
+            name = shown.symbol if isinstance(shown, n.Named) else shown
+            is_count = (name.text if isinstance(name, n.Name) else str(base) if base.is_Symbol else "") in (
+                "n",
+                "N",
+            )
+            return (
+                is_compound,
+                base.is_Add,
+                base.is_Atom and not base.is_Symbol and is_compound,
+                not base.is_number,
+                not is_count,
+                self._rank(base) + self._rank(power[1]),
+            )
 
         ordered = sorted(powers, key=place)
         factors = [

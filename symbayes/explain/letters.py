@@ -33,7 +33,6 @@ class Letters:
         self._numbers = numbers
         self._taken = set(taken)
         self._given: dict[object, n.Node] = {}
-        self._parents = {parent.text for variable in network.declared for parent in variable.parents}
 
     def fresh(self, letters: str, purpose: object) -> n.Node:
         """The first of the letters that is free, or else the first with a subscript. One purpose, one letter."""
@@ -45,6 +44,14 @@ class Letters:
             self._given[purpose] = symbol
         return self._given[purpose]
 
+    def is_taken(self, letter: str) -> bool:
+        return n.Name(letter) in self._taken
+
+    def indexed(self, letters: str, index: n.Node) -> n.Name:
+        """A letter with this subscript that the problem does not use."""
+        names = [n.Name(letter, index) for letter in letters.split()]
+        return next(filter(self._is_free, names), names[0])
+
     def _is_free(self, name: n.Node) -> bool:
         assert isinstance(name, n.Name)
         joined = name.index and [
@@ -54,7 +61,7 @@ class Letters:
 
     def _letter(self, name: n.Random, law: Parametric | Fitted, parameter: Parameter) -> n.Node:
         key = f"{law.family.name}.{parameter.name}"
-        is_prior = name.text in self._parents
+        is_prior = self._network.has_effects(name)
         preferred = self._conventions.prior_letters.get(key) if is_prior else None
         return self.fresh(preferred or parameter.letters, (name.text, key))
 
@@ -62,7 +69,7 @@ class Letters:
         """The law with a letter for each argument that is a plain number, where a rule will need one."""
         variable = self._network[name]
         continuous_parent = any(self._network[parent].has_density for parent in variable.parents)
-        wanted = name.text in self._parents and law.is_continuous
+        wanted = self._network.has_effects(name) and law.is_continuous
         wanted |= len(variable.cases) == 1 and (law.is_continuous or continuous_parent)
         if not wanted or self._network[n.Random(name.text, name.index and n.RUNNING)].uses_index:
             return law

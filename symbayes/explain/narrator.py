@@ -1,6 +1,7 @@
 """The page as it is being written, and the small tools that every method of solution shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from sympy import Expr
@@ -9,14 +10,13 @@ from symbayes.exact.evaluate import Value
 from symbayes.exact.writing import Writer
 from symbayes.explain.conventions import Conventions
 from symbayes.explain.letters import Letters
-from symbayes.explain.numbers import Flavour, Numbers
+from symbayes.explain.numbers import Numbers, flavour_of
 from symbayes.explain.steps import Chain, Step, chain, is_rounded
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.engine import Engine
 from symbayes.model.facts import Equals, Fact, Facts, is_density, pinned, shown_values
 from symbayes.model.laws import Law, Parametric, Tabulated
-from symbayes.model.network import Network
 from symbayes.model.samples import Sample
 
 
@@ -36,25 +36,11 @@ class Working(NamedTuple):
 
     kind: str
     sides: Sequence[n.Node | None] = ()
-    data: dict[str, Any] = {}  # noqa: RUF012
+    data: Mapping[str, Any] = MappingProxyType({})
 
 
-class TooLong(Exception):  # noqa: N818
+class TooLongError(Exception):
     """The working would not fit on a handout, so it is to be summarised."""
-
-
-def _flavour(network: Network) -> Flavour:
-    laws = [case.law for variable in network.declared for case in variable.cases]
-    nodes = [
-        node
-        for law in laws
-        for node in (law.moments.values() if isinstance(law, Parametric) and law.moments else law.formulas)
-    ]
-    nodes += [node for variable in network.declared for node in variable.listed.values()]
-    numbers = [number for node in nodes for number in n.find(node, n.Number)]
-    if any(number.percent for number in numbers):
-        return "percent"
-    return "decimal" if any(build.as_integer(number) is None for number in numbers) else "fraction"
 
 
 class Narrator:
@@ -64,26 +50,43 @@ class Narrator:
         self.evaluator = engine.evaluator
         self.conventions = conventions
         self.steps: list[Step] = []
+        # All that is on the page already, each under a key of its writer's choosing.
+        self.memory: dict[object, Any] = {}
         self._constants: dict[Expr, n.Node] = {}
         write = Writer(self.evaluator.assumptions, self._constants)
-        self.numbers = Numbers(conventions, _flavour(self.network), self.evaluator, write)
+        self.numbers = Numbers(conventions, flavour_of(self.network), self.evaluator, write)
         self.letters = Letters(self.network, taken, conventions, self.numbers)
 
     def say(self, kind: str, **data: Any) -> None:
         self.steps.append(Step(kind, data))
 
+    def first_time(self, *key: object) -> bool:
+        is_new = key not in self.memory
+        self.memory[key] = True
+        return is_new
+
     def value(self, query: Query) -> Expr:
         value = self.engine.probability(query.event, query.given)
-        for constant in sorted(value.free_symbols & self.engine.factors.unknown.keys(), key=str):
+        for constant in self._constants_in(value):
             self.constant(constant)
         return value
 
+    def operand(self, query: Query) -> n.Node:
+        return self.numbers.operand(self.value(query), probability=self.is_probability(query))
+
+    def _constants_in(self, value: Expr) -> list[Expr]:
+        return [constant for constant in self.engine.factors.unknown if value.has(constant)]
+
     def constant(self, constant: Expr) -> n.Node:
-        """The letter for a constant that a summary leaves unknown, introduced when it is first needed."""
+        """The letter for a constant that a summary leaves unknown."""
         if constant not in self._constants:
-            sample, formula = self.engine.factors.unknown[constant]
+            _, formula = self.engine.factors.unknown[constant]
             self._constants[constant] = n.Named(self.letters.fresh("c K", constant), formula)
         return self._constants[constant]
+
+    def new_constants(self, query: Query) -> list[n.Node]:
+        """Those letters in the query's value that the page has yet to explain."""
+        return [self.constant(c) for c in self._constants_in(self.value(query)) if self.first_time(c)]
 
     def reduced(self, query: Query) -> Query:
         """Without the conditions that make no difference."""
@@ -101,66 +104,81 @@ class Narrator:
         return n.Probability((n.AnyValue(name),), events(given), density=True)
 
     def likelihood_symbol(self, data: Facts, name: n.Random, context: Facts) -> n.Probability:
-        """The likelihood as a function of one variable."""
-        return n.Probability(events(data), (n.AnyValue(name), *events(context)), density=True)
+        """The likelihood as a function of one variable, under as much of the context as still matters."""
+        stand_in = Equals(name, "", name)
+        matters = [fact for fact in self.reduced(Query(data, (stand_in, *context))).given if fact != stand_in]
+        return n.Probability(events(data), (n.AnyValue(name), *events(tuple(matters))), density=True)
 
-    def in_order(self, factors: list[n.Node]) -> list[n.Node]:
+    def in_order(self, factors: Sequence[n.Node]) -> list[n.Node]:
         """A likelihood followed by its priors, in the style's order."""
-        return [*factors[1:], factors[0]] if self.conventions.prior_first else factors
+        return [*factors[1:], factors[0]] if self.conventions.prior_first else list(factors)
 
-    def weighed(self, likelihood: n.Node, prior: n.Node, *, spaced: bool = True) -> n.Node:
-        """Likelihood times prior, in the style's order."""
-        return build.times(self.in_order([likelihood, prior]), spaced=spaced)
+    def weighed(self, likelihood: n.Node, prior: n.Node) -> n.Node:
+        return build.times(self.in_order([likelihood, prior]))
 
     def law(self, subject: Sample | n.Random, given: Facts) -> Law:
         """A variable's law with the given values put in, and with letters for its constants."""
-        name = n.Random(subject.sequence, n.RUNNING) if isinstance(subject, Sample) else subject
-        law, shown = self.engine.factors.law(subject, pinned(given)), shown_values(given)
-        if isinstance(law, Parametric):
-            law = self.letters.lettered(name, law)
-        return law.changed(lambda node: self.evaluator.specialise(node, shown))
+        shown = shown_values(given)
+        return self._lettered(subject, given).changed(lambda node: self.evaluator.specialise(node, shown))
 
-    def formula(self, fact: Equals | Sample, given: Facts) -> n.Node:
-        """The probability of a fact in letters, as a function of whichever parents are not given."""
-        law = self.law(fact.vertex, given)
+    def family_law(self, name: n.Random, given: Facts) -> Parametric:
+        law = self.law(name, given)
+        assert isinstance(law, Parametric)
+        return law
+
+    def _lettered(self, subject: Sample | n.Random, given: Facts) -> Law:
+        name = subject.declared if isinstance(subject, Sample) else subject
+        law = self.engine.factors.law(subject, pinned(given))
+        return self.letters.lettered(name, law) if isinstance(law, Parametric) else law
+
+    def formula(self, fact: Equals | Sample, given: Facts, *, with_constant: bool = False) -> n.Node:
+        """The probability of a fact in letters, as a function of whichever parents are not given.
+
+        `with_constant` puts one letter for all that a summary leaves unknown.
+        """
         if isinstance(fact, Sample):
-            return self.engine.factors.statistics(fact).joint(law)
+            return self._sample_formula(fact, given, with_constant)
+        law = self.law(fact.variable, given)
         if isinstance(law, Tabulated):
             return law.probability(fact.value)
         is_plain = build.is_literal(fact.shown) and law.family.name != "Bernoulli"
-        value = (
-            n.Named(n.Name(fact.variable.text, fact.variable.index), fact.shown) if is_plain else fact.shown
-        )
-        return build.tidy(law.density(value))
+        letter = n.Name(fact.variable.text, fact.variable.index)
+        return build.tidy(law.density(n.Named(letter, fact.shown) if is_plain else fact.shown))
 
-    def known_formula(self, fact: Equals | Sample, given: Facts) -> n.Node:
-        """The same, with one letter for all that a summary leaves unknown."""
-        if isinstance(fact, Sample):
-            unknown = self.engine.factors.of(fact, pinned(given)).unknown
-            if unknown != build.ONE:
-                constant = self.engine.factors.unknown_constant(fact, unknown, pinned(given))
-                law = self.engine.factors.law(fact, pinned(given))
-                law = (
-                    self.letters.lettered(n.Random(fact.sequence, n.RUNNING), law)
-                    if isinstance(law, Parametric)
-                    else law
-                )
-                known = self.engine.factors.statistics(fact).split(law).known
-                return build.multiply(
-                    [self.constant(constant), self.evaluator.specialise(known, shown_values(given))]
-                )
-        return self.formula(fact, given)
+    def _sample_formula(self, sample: Sample, given: Facts, with_constant: bool) -> n.Node:
+        factors, law, values = self.engine.factors, self._lettered(sample, given), pinned(given)
+        joint = factors.statistics(sample).joint(law)
+        if with_constant and (unknown := factors.of(sample, values).unknown) != build.ONE:
+            constant = self.constant(factors.unknown_constant(sample, unknown, values))
+            joint = build.multiply([constant, factors.statistics(sample).split(law).known])
+        return self.evaluator.specialise(joint, shown_values(given))
 
     def with_numbers(self, formula: n.Node) -> n.Node:
-        """Numbers for every letter, and nothing rounded. An unknown constant stays a letter."""
-        kept = {constant: constant for constant in self._constants.values()}
+        """Numbers for every letter, nothing rounded, and each exponent and each 1 - p worked out."""
+        kept = set(self._constants.values())
 
         def put_in(node: n.Node) -> n.Node:
             if isinstance(node, n.Named):
                 return node if node in kept or node.meaning == node.symbol else put_in(node.meaning)
-            return n.with_children(node, put_in)
+            match node := n.with_children(node, put_in):
+                case n.Power(base, exponent):
+                    is_complement = isinstance(base, n.Sum) and base.terms[0] == build.ONE
+                    return n.Power(
+                        self._worked_out(base) if is_complement else base, self._worked_out(exponent)
+                    )
+            return node
 
         return build.tidy(put_in(formula))
+
+    def _worked_out(self, node: n.Node) -> n.Node:
+        if build.is_literal(node) or n.variables_in(node) or any(n.find(node, n.Named)):
+            return node
+        value = self.evaluator.number(node)
+        in_decimals = any(build.as_integer(number) is None for number in n.find(node, n.Number))
+        is_percent = any(number.percent for number in n.find(node, n.Number))
+        return (in_decimals and self.numbers.exact_decimal(value, percent=is_percent)) or self.numbers.write(
+            value
+        )
 
     def concluded(
         self, sides: Sequence[n.Node | None], value: Value, *, probability: bool = False, at_least: int = 0
@@ -171,9 +189,8 @@ class Narrator:
         if any(map(is_rounded, working)):
             exact = [side for side in answer if not is_rounded(side)]
             decimal = answer[-1] if is_rounded(answer[-1]) else answer[0]
-            return chain(first, *working, decimal), chain(first, *exact) if exact and is_rounded(
-                decimal
-            ) else None
+            apart = chain(first, *exact) if exact and is_rounded(decimal) else None
+            return chain(first, *working, decimal), apart
         while working and working[-1] in answer:
             working.pop()
         return chain(first, *working, *answer), None
@@ -200,28 +217,7 @@ def subjects(facts: Iterable[Fact]) -> list[n.Node]:
     return list(dict.fromkeys(node for nodes in about for node in nodes))
 
 
-def support_of(name: n.Node, law: Parametric) -> n.Node | None:
-    low, high = law.support
-    less = "<" if law.is_continuous else "<="
-    if high != n.INFINITY:
-        return n.Compare((low, name, high), (less, less))
-    return None if isinstance(low, n.Negative) else n.Compare((name, low), (less.replace("<", ">"),))
-
-
-def follows(name: n.Node, given: Facts, law: Parametric) -> n.Follows:
-    names = tuple(
-        "" if place < law.family.unnamed and len(law.family.forms) == 1 else word
-        for place, word in enumerate(law.arguments)
-    )
-    return n.Follows(name, events(given), law.family.name, law.formulas, names)
-
-
-def definition(node: n.Node) -> Chain | n.Node:
-    """`α = 2` for a letter, or the formula itself."""
-    return chain(node, node.meaning) if isinstance(node, n.Named) and not n.variables_in(node) else node
-
-
-def arithmetic(numbers: list[n.Node]) -> n.Node:
+def arithmetic(numbers: Sequence[n.Node]) -> n.Node:
     """A product of numbers keeps its factors of 1, which match the symbols above; one in symbols does not."""
     if any(any(n.find(number, n.Name, shown=True)) for number in numbers):
         return build.multiply(numbers, spaced=True)

@@ -14,12 +14,25 @@ from symbayes.exact.writing import Writer
 from symbayes.explain.conventions import Conventions
 from symbayes.formula import build
 from symbayes.formula import nodes as n
+from symbayes.model.laws import Parametric
+from symbayes.model.network import Network
 
 Flavour = Literal["fraction", "decimal", "percent"]
 
 # The most digits in all that an exact value may have: inside a calculation, and as an answer.
 _OPERAND_DIGITS, _ANSWER_DIGITS = 9, 24
 _UNREADABLE = (*NO_CLOSED_FORM, sympy.erf, sympy.erfc)
+
+
+def flavour_of(network: Network) -> Flavour:
+    """The way that the problem's own numbers were typed."""
+    nodes = [node for variable in network.declared for node in variable.listed.values()]
+    for law in (case.law for variable in network.declared for case in variable.cases):
+        nodes += law.moments.values() if isinstance(law, Parametric) and law.moments else law.formulas
+    numbers = [number for node in nodes for number in n.find(node, n.Number)]
+    if any(number.percent for number in numbers):
+        return "percent"
+    return "decimal" if any(build.as_integer(number) is None for number in numbers) else "fraction"
 
 
 def _number(value: Decimal, *, percent: bool = False, rounded: bool = False) -> n.Node:
@@ -68,8 +81,8 @@ class Numbers:
         """A value that goes into further arithmetic."""
         if (
             isinstance(value, str)
-            or value.is_Integer
-            and is_short(value, _ANSWER_DIGITS)
+            or (value.is_Integer
+            and is_short(value, _ANSWER_DIGITS))
             or value.is_infinite
         ):
             return self.write(value)
@@ -97,6 +110,8 @@ class Numbers:
         meaning = build.meaning_of(typed)
         if isinstance(meaning, n.Number) and meaning.percent == (self._flavour == "percent"):
             return meaning
+        if self._flavour == "decimal" and not self._conventions.decimals and meaning == self.write(value):
+            return meaning
         match meaning:
             case n.Sum((build.ONE, n.Negative(other))) if self._conventions.open_complements:
                 return build.minus(build.ONE, self.entry(other, 1 - value))
@@ -123,11 +138,15 @@ class Numbers:
         gap = 1 - value
         return min(max(usual, 1 - digits.magnitude(gap)), 12) if digits.sign(gap) > 0 else usual
 
-    def decimal(self, value: Expr, *, probability: bool = False, at_least: int = 0) -> n.Node:
+    def decimal(
+        self, value: Expr, *, probability: bool = False, at_least: int = 0, briefly: bool = False
+    ) -> n.Node:
         if value.is_infinite or digits.sign(value) == 0:
             return self.write(value if value.is_infinite else S.Zero)
         significant = max(self._significant(value, probability), at_least)
-        return self.exact_decimal(value, most=max(significant, 6)) or self.rounded(value, significant)
+        if briefly:
+            significant = max(3, 2 - digits.magnitude(value - 1)) if value != 1 else 3
+        return self.exact_decimal(value, most=max(significant + 1, 6)) or self.rounded(value, significant)
 
     def percentage(self, value: Expr) -> n.Node:
         if digits.sign(value) == 0 or digits.magnitude(value) < -4:
@@ -158,13 +177,20 @@ class Numbers:
         return [decimal, *exact] if is_exact and in_decimals else [*exact, decimal]
 
     def column(
-        self, values: Sequence[Expr], *, places: int | None = None, spoken: bool = False
+        self,
+        values: Sequence[Expr],
+        *,
+        places: int | None = None,
+        spoken: bool = False,
+        probability: bool = True,
     ) -> list[n.Node]:
         """A table's column: all exact, or else all to the same number of places."""
         if not all(value.is_number for value in values):
             return [self.write(value) for value in values]
-        percent = places is None and (
-            self._flavour == "percent" or (spoken and not self._conventions.decimals)
+        percent = (
+            probability
+            and places is None
+            and (self._flavour == "percent" or (spoken and not self._conventions.decimals))
         )
         if (
             self._flavour == "fraction"

@@ -1,16 +1,20 @@
 """The points of each plot. They are computed here because pgfplots overflows on x^200."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sympy import Expr
+
 from symbayes.exact.digits import approximate
+from symbayes.exact.evaluate import Value
 from symbayes.formula import nodes as n
 from symbayes.infer.fitted import Fitted
 
 Point = tuple[float, float]
 # A curve is worth drawing where it is above this share of its height.
 _VISIBLE = 0.004
+_MOST_BARS, _MOST_LABELS = 250, 24
 
 
 class Plot(NamedTuple):
@@ -70,6 +74,27 @@ def _window(shapes: Mapping[str, _Shape], support: tuple[float, float]) -> tuple
     high = min(high + room, max(shape.bulk[1] for shape in shapes.values()))
     near = (high - low) / 3
     return support[0] if low - support[0] < near else low, support[1] if support[1] - high < near else high
+
+
+def bar_chart(
+    variable: n.Node, values: Sequence[Value], labels: list[n.Node], weights: Mapping[str, Sequence[Expr]]
+) -> Bars | None:
+    """Each set of weights is scaled to add up to 1. Values that are all numbers lie along the axis."""
+    on_axis = bool(values) and not any(isinstance(value, str) for value in values)
+    if len(labels) < 2 or (not on_axis and len(labels) > _MOST_LABELS):
+        return None
+    positions = [approximate(value) for value in values] if on_axis else list(map(float, range(len(labels))))
+    stride = -(-len(positions) // _MOST_BARS)
+    curves = {}
+    for role, amounts in weights.items():
+        heights = [approximate(amount) for amount in amounts]
+        if not 0 < (total := sum(heights)) < math.inf or not 0 < max(positions) - min(positions) < math.inf:
+            return None
+        points = sorted((x, height / total) for x, height in zip(positions, heights, strict=True))
+        # Where bars are too many to tell apart, the tallest of each run stands for it.
+        runs = (points[start : start + stride] for start in range(0, len(points), stride))
+        curves[role] = [(run[0][0], max(height for _, height in run)) for run in runs]
+    return Bars(variable, None if on_axis else labels, curves)
 
 
 def density_plot(variable: n.Node, distributions: Mapping[str, Fitted]) -> Plot | None:

@@ -1,30 +1,28 @@
 """A whole worked solution: the model, then each observation and each question in its turn."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
-from sympy import Expr
-
-from symbayes.errors import SymbayesError, located
-from symbayes.explain.chances import Chances
-from symbayes.explain.conjugate import Conjugate
+from symbayes.errors import located
+from symbayes.explain.answers.chances import is_probability
+from symbayes.explain.answers.combination import combine
+from symbayes.explain.answers.quantity import derive
+from symbayes.explain.continuous.interpretation import WORTH_IS_ASKED
 from symbayes.explain.conventions import Conventions
-from symbayes.explain.narrator import Narrator, TooLong, Working
-from symbayes.explain.reasoning import Reasoner
-from symbayes.explain.setting import state_model, state_observations
-from symbayes.explain.steps import Chain, Derivation, Part, Step, chain
-from symbayes.explain.summaries import Results, Summaries
-from symbayes.formula import build
+from symbayes.explain.narrator import Narrator
+from symbayes.explain.opening.data import state_observations
+from symbayes.explain.opening.variables import state_model
+from symbayes.explain.steps import Derivation, Part, Step
 from symbayes.formula import nodes as n
-from symbayes.infer.distributions import distribution_of
 from symbayes.infer.engine import Engine
-from symbayes.infer.fitted import Fitted
 from symbayes.infer.quantities import Quantity
 from symbayes.infer.questions import Solved
 from symbayes.model.facts import SUPPOSED
 from symbayes.model.observations import Observations
 from symbayes.model.samples import Sample
 from symbayes.syntax.prose import Prose
+
+# The steps that can end a whole update from prior to posterior.
+_UPDATE_ENDS = ("posterior_named", "compare_moments", "plot", "quasi_sample", "box", "bars")
 
 
 def explain(
@@ -37,160 +35,99 @@ def explain(
     """`history` has what was known at the start and after each `observe`."""
     scope = history[0].scope
     names = frozenset([*scope.variables, *scope.lets, *engine.evaluator.assumptions.symbols])
-    counts = [
-        f.count.symbol
-        for state in history
-        for f in state.facts
-        if isinstance(f, Sample) and isinstance(f.count, n.Named)
-    ]
+    samples = [fact for state in history for fact in state.facts if isinstance(fact, Sample)]
+    counts = [sample.count.symbol for sample in samples if isinstance(sample.count, n.Named)]
     page = Narrator(engine, conventions, [*map(n.Name, names), *counts])
-    writer = _SolutionWriter(page, answers)
+    if any(asked.kind == "quasi_sample" for solved in answers for asked in solved.quantities.values()):
+        page.memory[WORTH_IS_ASKED] = True
     state_model(page, scope)
-    writer.close(Part("model"))
+    parts = [Part("model", steps=_take_steps(page))]
     for state in history:
         if state.batches:
-            state_observations(
-                page,
-                tuple(fact for fact in state.facts if fact.batch == state.batches),
-                again=state.batches > 1,
-            )
-            writer.close(Part("data"))
-        for solved in answers:
-            if solved.observations is state:
-                with located(solved.ask.at):
-                    writer.answer(solved)
-    return Derivation(texts, [part for part in writer.parts if part.steps], names)
+            new = tuple(fact for fact in state.facts if fact.batch == state.batches)
+            state_observations(page, new, again=state.batches > 1)
+            parts.append(Part("data", steps=_take_steps(page)))
+        previous = None
+        for solved in (solved for solved in answers if solved.observations is state):
+            with located(solved.ask.at):
+                _answer(page, solved, parts, joins=_is_same_whole(previous, solved))
+            previous = solved
+    return Derivation(texts, [part for part in parts if part.steps], names)
 
 
-class _SolutionWriter:
-    def __init__(self, page: Narrator, answers: Sequence[Solved]) -> None:
-        asks_worth = any(q.kind == "quasi_sample" for solved in answers for q in solved.quantities.values())
-        self._page = page
-        self._conjugate = Conjugate(page, mention_worth=not asks_worth)
-        self._reasoner = Reasoner(page, self._conjugate)
-        self._chances = Chances(self._reasoner)
-        self._summaries = Summaries(self._reasoner)
-        self.parts: list[Part] = []
+def _take_steps(page: Narrator) -> list[Step]:
+    steps, page.steps = page.steps, []
+    return steps
 
-    def close(self, part: Part) -> None:
-        """End a part with the steps said since the last one."""
-        part.steps, self._page.steps = self._page.steps, []
-        self.parts.append(part)
 
-    def answer(self, solved: Solved) -> None:
-        for quantity in solved.quantities.values():
-            self._lay_groundwork(quantity)
-        if solved.formula in solved.quantities:
-            (quantity,) = solved.quantities.values()
-            results, topic = self._derive(quantity, interpret=True), self._topic(quantity)
-        else:
-            symbol, results = self._combine(solved)
-            topic = Step("topic", {"quantity": "truth" if solved.is_truth else "formula", "formula": symbol})
-        self.close(Part("question", topic, solved.ask.question, results=results))
+def _sole_quantity(solved: Solved | None) -> Quantity | None:
+    return solved.quantities.get(solved.formula) if solved and isinstance(solved.formula, n.Name) else None
 
-    def _lay_groundwork(self, asked: Quantity) -> None:
-        """A conjugate update gets a part of its own, before the first question that only draws on it."""
-        if (asked.kind == "posterior" and asked.part in ("", "family")) or asked.data:
-            return
-        for name in n.variables_in(asked.subject, *asked.typed):
-            if self._page.network[name].has_density and not self._conjugate.is_shown(name, asked.given):
-                with suppress(SymbayesError, TooLong):
-                    if isinstance(fitted := distribution_of(name, asked.given, self._page.engine), Fitted):
-                        self._summaries.law(name, asked.given, fitted)
-                        self.close(Part("working", Step("topic", {"quantity": "update", "subject": name})))
 
-    def _topic(self, asked: Quantity) -> Step:
-        graph = self._page.engine.graph
-        names = n.variables_in(asked.subject, *asked.typed)
-        supposed = tuple(fact.event for fact in asked.given if fact.batch == SUPPOSED)
-        observed = [fact for fact in graph.relevant(names, asked.given).facts if fact.batch != SUPPOSED]
-        has_effects = any(
-            name in variable.parents for name in names for variable in self._page.network.declared
+def _is_same_whole(previous: Solved | None, solved: Solved) -> bool:
+    """Whether two questions in a row ask for parts of one distribution or interval, and so share a heading."""
+    first, second = _sole_quantity(previous), _sole_quantity(solved)
+    if not (first and second and second.part) or solved.ask.question or (previous and previous.ask.question):
+        return False
+    return all(
+        getattr(first, field) == getattr(second, field) for field in ("kind", "subject", "level", "given")
+    )
+
+
+def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool) -> None:
+    asked = _sole_quantity(solved)
+    if asked:
+        results, topic = derive(page, asked, interpret=True), _topic(page, asked, whole=joins)
+    else:
+        symbol, result = combine(page, solved)
+        results, topic = (
+            [result],
+            Step("topic", {"quantity": "truth" if solved.is_truth else "formula", "formula": symbol}),
         )
-        stage = "posterior" if observed else "prior" if has_effects and not supposed else ""
-        about = {
+    steps = _take_steps(page)
+    if joins:
+        part, has_update = parts[-1], any(step.kind == "posterior_named" for step in parts[-1].steps)
+        is_new = [
+            step
+            for step in steps
+            if step.data.get("is_converted") or not (has_update or step.kind == "known")
+        ]
+        if has_update and part.steps[-1].kind == "parameter" and not part.steps[-1].data["is_converted"]:
+            part.steps.pop()
+        part.topic, part.steps, part.results = topic, part.steps + is_new, part.results + results
+        return
+    if not asked or asked.kind != "posterior":
+        update, steps = _split_off_update(steps)
+        parts.append(Part("working", Step("topic", {"quantity": "update"}), steps=update))
+    parts.append(Part("question", topic, solved.ask.question, steps, results))
+
+
+def _split_off_update(steps: list[Step]) -> tuple[list[Step], list[Step]]:
+    """An update that the working starts with gets a heading of its own, since later questions draw on it too."""
+    if steps[0].kind not in ("prior_kernel", "box_theorem"):
+        return [], steps
+    start = next((place for place, step in enumerate(steps) if step.kind in _UPDATE_ENDS), 0)
+    end = next((place for place in range(start, len(steps)) if steps[place].kind not in _UPDATE_ENDS), 0)
+    return ([], steps) if steps[end].kind == "left_over" else (steps[:end], steps[end:])
+
+
+def _topic(page: Narrator, asked: Quantity, *, whole: bool) -> Step:
+    names = n.variables_in(asked.subject, *asked.typed)
+    supposed = tuple(fact.event for fact in asked.given if fact.batch == SUPPOSED)
+    is_informed = any(fact.batch != SUPPOSED for fact in page.engine.graph.relevant(names, asked.given).facts)
+    is_cause = all(page.network.has_effects(name) for name in names)
+    stage = "" if not is_cause else "posterior" if is_informed else "" if supposed else "prior"
+    return Step(
+        "topic",
+        {
+            "quantity": asked.kind,
+            "stage": stage,
+            "is_prediction": is_informed and not is_cause,
+            "given": supposed,
             "events": asked.typed,
             "subject": asked.subject,
             "level": asked.level,
-            "part": asked.part,
-            "is_density": bool(asked.data) and not self._chances.is_probability(asked),
-        }
-        return Step("topic", {"quantity": asked.kind, "stage": stage, "given": supposed, **about})
-
-    def _derive(self, asked: Quantity, *, interpret: bool) -> Results:
-        page, reasoner = self._page, self._reasoner
-        start, reasoner.lemmas = len(page.steps), 0
-        remembered = (
-            set(reasoner.known),
-            dict(reasoner.boxes),
-            dict(self._conjugate.shown),
-            set(self._summaries.found),
-        )
-        try:
-            return (
-                [self._chances.derive(asked, interpret=interpret)]
-                if asked.events
-                else self._summaries.derive(asked)
-            )
-        except (TooLong, SymbayesError):
-            # The answer is known, but a step on the way to it is too long or has no closed form of its own.
-            del page.steps[start:]
-            reasoner.known, reasoner.boxes, self._conjugate.shown, self._summaries.found = remembered
-        results = self._bare_results(asked)
-        page.say("summarised", chains=results)
-        return list(results)
-
-    def _bare_results(self, asked: Quantity) -> list[Chain]:
-        if asked.events and isinstance(asked.value, Expr):
-            return [
-                self._page.result(
-                    self._chances.symbol(asked), asked.value, probability=self._chances.is_probability(asked)
-                )
-            ]
-        return self._summaries.bare_results(asked)
-
-    def _combine(self, solved: Solved) -> tuple[n.Node, Results]:
-        page, formula, quantities = self._page, solved.formula, solved.quantities
-        symbols: dict[n.Name, n.Node] = {}
-        numbers: dict[n.Name, n.Node] = {}
-        if (
-            page.conventions.alpha_comparisons
-            and isinstance(formula, n.Compare)
-            and formula.operands == tuple(quantities)
-            and len(quantities) == 2
-        ):
-            if products := self._chances.compare_with_alpha(*quantities.values()):
-                numbers = dict(zip(quantities, products, strict=True))
-                symbols = {name: self._chances.symbol(asked) for name, asked in quantities.items()}
-        for name, asked in quantities.items():
-            if name not in numbers:
-                assert isinstance(asked.value, Expr | str)
-                (result, *_) = self._derive(asked, interpret=False)
-                symbols[name] = (
-                    result.sides[0]
-                    if isinstance(result, Chain) and not isinstance(asked.value, str)
-                    else self._summaries.symbol(asked)
-                )
-                numbers[name] = page.numbers.operand(
-                    asked.value, probability=bool(asked.events) and self._chances.is_probability(asked)
-                )
-        symbol = build.substitute(formula, symbols)
-        in_numbers = build.substitute(build.put_in(formula), numbers)
-        assert isinstance(solved.value, Expr | str)
-        if not solved.is_truth:
-            return symbol, [
-                page.conclude(
-                    Working("combine", [in_numbers], {"has_quantities": bool(quantities)}),
-                    symbol,
-                    solved.value,
-                )
-            ]
-        holds = solved.value == 1
-        verdict = chain(symbol if holds else build.opposite(symbol))
-        page.say(
-            "comparison",
-            claim=symbol,
-            numbers=in_numbers if holds else build.opposite(in_numbers),
-            holds=holds,
-        )
-        return symbol, [verdict]
+            "part": "" if whole else asked.part,
+            "is_density": bool(asked.data) and not is_probability(page, asked),
+        },
+    )

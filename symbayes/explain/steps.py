@@ -59,7 +59,7 @@ class Part:
     topic: Step | None = None
     question: Prose | None = None
     steps: list[Step] = field(default_factory=list)
-    results: list[Chain | n.Node] = field(default_factory=list)
+    results: list[Chain] = field(default_factory=list)
 
 
 class Derivation(NamedTuple):

@@ -1,8 +1,9 @@
-"""Which rows of a long table to print."""
+"""How much of a long table or list to print."""
 
 from collections.abc import Iterable
 
 MOST_ROWS = 24
+MOST_LISTED = 15
 
 
 def abridged(count: int, wanted: Iterable[int], most: int = MOST_ROWS) -> list[int | None]:

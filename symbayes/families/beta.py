@@ -23,6 +23,7 @@ FAMILY = Family(
                 "beta": "(1 - mean) * (mean * (1 - mean) / variance - 1)",
             },
             quasi_sample="alpha + beta - 2",
+            quasi_counts=("alpha - 1", "beta - 1"),
         ),
     ),
     continuous=Continuous(

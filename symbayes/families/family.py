@@ -58,6 +58,8 @@ class Form:
     spellings: Mapping[str, str] = field(default_factory=dict)
     # How many observations it is worth as a prior. `noise` is the variance of one observation.
     quasi_sample: str = ""
+    # The counts of events that it is read as.
+    quasi_counts: tuple[str, ...] = ()
     # Conditions beyond each parameter's domain, each with the refusal when it fails.
     requires: Mapping[str, str] = field(default_factory=dict)
     # Where `mean`, `variance` or `mode` holds, if not everywhere.

@@ -20,6 +20,7 @@ FAMILY = Family(
             from_moments={"shape": "mean^2 / variance", "rate": "mean / variance"},
             spellings={"scale": "1 / rate"},
             quasi_sample="rate",
+            quasi_counts=("shape",),
         ),
         Form(
             (Parameter("shape", "k a", POSITIVE), Parameter("scale", "theta s", POSITIVE)),
@@ -33,6 +34,7 @@ FAMILY = Family(
             from_moments={"shape": "mean^2 / variance", "scale": "variance / mean"},
             spellings={"rate": "1 / scale"},
             quasi_sample="1 / scale",
+            quasi_counts=("shape",),
         ),
     ),
     continuous=Continuous(

@@ -30,16 +30,14 @@ class Factors:
         self.unknown: dict[Expr, tuple[Sample, n.Node]] = {}
 
     def law(self, fact: Sample | n.Random, values: Values) -> Law:
-        name = n.Random(fact.sequence, n.RUNNING) if isinstance(fact, Sample) else fact
+        name = fact.declared if isinstance(fact, Sample) else fact
         if name not in self._checked and self._network[name].uses_index:
             check_variable(self._network[name], self._network)
             self._checked.add(name)
         return self._network.case(name, values).law
 
     def statistics(self, sample: Sample) -> Statistics:
-        return Statistics(
-            sample, one_case=len(self._network[n.Random(sample.sequence, n.RUNNING)].cases) == 1
-        )
+        return Statistics(sample, one_case=len(self._network[sample.declared].cases) == 1)
 
     def of(self, fact: Equals | Sample, values: Values) -> Joint:
         """In terms of the parents and, for one value, of the variable itself. `values` has the finite parents."""

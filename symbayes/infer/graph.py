@@ -24,7 +24,7 @@ class Graph:
     def parents(self, vertex: Vertex) -> tuple[n.Random, ...]:
         if isinstance(vertex, Holds):
             return vertex.variables
-        name = n.Random(vertex.sequence, n.RUNNING) if isinstance(vertex, Sample) else vertex
+        name = vertex.declared if isinstance(vertex, Sample) else vertex
         return self._network[name].parents
 
     def rank(self, vertex: Vertex) -> tuple[float, ...]:

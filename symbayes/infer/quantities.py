@@ -130,6 +130,8 @@ class Quantities:
         elif len(typed) == 1:
             typed += (build.opposite(typed[0]),)
         events = tuple(facts_of((event,), self._network) for event in typed)
+        if len(call.arguments) < len(typed) and len(events[1]) == 1 and not isinstance(typed[0], n.Named):
+            typed = typed[0], events[1][0].event
         return Quantity(call.function, self._conditions(call, typed), events=events, typed=typed)
 
     def _chance(self, event: Facts, given: Facts) -> Expr:

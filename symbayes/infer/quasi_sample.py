@@ -15,8 +15,8 @@ from symbayes.model.laws import Parametric
 
 class Worth(NamedTuple):
     value: Expr
-    # The law of one observation, where the convention needs its variance.
-    observation: Parametric | None
+    # An observation with its law, where the convention needs its variance.
+    observation: tuple[n.Random, Parametric] | None
 
 
 def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
@@ -33,7 +33,7 @@ def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
     if not isinstance(prior, Parametric) or not prior.form.quasi_sample:
         raise SymbayesError("quasi_sample needs a variable with a beta, gamma or normal prior", name.at)
     observation = _observation(name, prior, engine) if "noise" in prior.form.quasi_sample else None
-    noise = {"noise": observation.fill(observation.form.variance)} if observation else {}
+    noise = {"noise": observation[1].fill(observation[1].form.variance)} if observation else {}
     formula = prior.fill(prior.form.quasi_sample, **noise)
     if not set(n.variables_in(formula)) <= set(values):
         raise SymbayesError(
@@ -42,13 +42,14 @@ def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
     return Worth(neat(engine.evaluator.number(formula, values)), observation)
 
 
-def _observation(name: n.Random, prior: Parametric, engine: Engine) -> Parametric:
-    laws = [
-        law
+def _observation(name: n.Random, prior: Parametric, engine: Engine) -> tuple[n.Random, Parametric]:
+    observations = [
+        (variable.name, law)
         for variable in engine.network.declared
         for law in (case.law for case in variable.cases)
         if isinstance(law, Parametric) and name in n.variables_in(*law.formulas) and not variable.uses_index
     ]
+    laws = [law for _, law in observations]
     suitable = all(
         law.family.name in prior.family.quasi_data and law.fill(law.form.mean) == name for law in laws
     )
@@ -57,4 +58,4 @@ def _observation(name: n.Random, prior: Parametric, engine: Engine) -> Parametri
             f"the worth of a {prior.family.words} prior is measured in observations with mean {name.text} and one "
             f"known variance; declare exactly one kind, as in x[i] ~ Normal({name.text}, sd = ...)"
         )
-    return laws[0]
+    return observations[0]

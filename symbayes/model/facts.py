@@ -74,7 +74,7 @@ def shown_values(facts: Facts) -> dict[n.Name, n.Node]:
 def is_density(fact: Fact, network: Network) -> bool:
     """Whether the fact has a density in place of a probability. A point mass outweighs any density."""
     if isinstance(fact, Sample):
-        return network[n.Random(fact.sequence, n.RUNNING)].has_density
+        return network[fact.declared].has_density
     if isinstance(fact, Holds):
         return False
     variable = network[fact.variable]

@@ -126,6 +126,22 @@ class Network:
         """A value of the variable, as the user typed it if they did."""
         return self[name].listed.get(value) or Writer(self.evaluator.assumptions)(value)
 
+    def worded(self, name: n.Random, value: Value) -> n.Node:
+        """The same, but true or false for a proposition."""
+        if self[name].is_proposition:
+            return n.TRUE if value == 1 else n.FALSE
+        return self.shown(name, value)
+
+    @cached_property
+    def is_network(self) -> bool:
+        """Whether there is more to the graph than one cause and its effects."""
+        return any(
+            len(v.parents) > 1 or any(self[parent].parents for parent in v.parents) for v in self.declared
+        )
+
+    def has_effects(self, name: n.Random) -> bool:
+        return any(parent.text == name.text for variable in self.declared for parent in variable.parents)
+
     def statement(self, name: n.Random, value: Value, shown: n.Node | None = None) -> n.Node:
         """The event that the variable has this value."""
         if self[name].is_proposition and value in (0, 1):

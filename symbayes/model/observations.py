@@ -99,7 +99,7 @@ class Observations:
     def _check_one_kind(self, fact: Fact) -> None:
         if isinstance(fact, Holds):
             return
-        name = n.Random(fact.sequence, n.RUNNING) if isinstance(fact, Sample) else fact.variable
+        name = fact.declared if isinstance(fact, Sample) else fact.variable
         variable = self.network[name]
         discrete = [case.law for case in variable.cases if not case.law.is_continuous]
         is_spike = isinstance(fact, Equals) and all(
@@ -230,7 +230,7 @@ class Observations:
             raise SymbayesError(
                 "no data have this summary: the mean of the squares is below the square of the mean"
             )
-        laws = [case.law for case in self.network[n.Random(sample.sequence, n.RUNNING)].cases]
+        laws = [case.law for case in self.network[sample.declared].cases]
         counts = all(isinstance(law, Parametric) and not law.is_continuous for law in laws)
         if counts and total is not None and total.is_number and not total.is_integer:
             raise SymbayesError(

@@ -34,6 +34,10 @@ class Sample:
         return self
 
     @property
+    def declared(self) -> n.Random:
+        return n.Random(self.sequence, n.RUNNING)
+
+    @property
     def member(self) -> n.Name:
         return n.Name(self.sequence, n.RUNNING)
 

@@ -55,13 +55,26 @@ class Breaker:
     def _pieces(self, node: n.Node, room: float) -> list[str]:
         printer = self._printer
         whole = printer(node)
-        if width(whole) <= room:
+        if len(whole) < room or width(whole) <= room:
             return [whole]
         match node if room >= _NARROWEST else None:
             case n.Named(symbol):
                 return self._pieces(symbol, room)
             case n.Sum() as total:
-                return self._joined(printer.signed_terms(total), room)
+                # A term that must be broken still starts a line of its own.
+                terms = [self._joined([term], room) for term in printer.signed_terms(total)]
+                return [
+                    line
+                    for term in terms
+                    for line in (
+                        term if len(term) == 1 else [" " + each for each in self._filled(term, room - 1)]
+                    )
+                ]
+            case n.Follows() as law if width(printer.follows_head(law)) <= room:
+                arguments = printer.follows_arguments(law)
+                if max(map(width, arguments)) <= room - 2:
+                    listed = [argument + printer.comma for argument in arguments[:-1]] + arguments[-1:]
+                    return [printer.follows_head(law), *_enclosed(r"\biggl(", listed, r"\biggr)")]
             case n.Product() as product:
                 return self._joined(printer.signed_factors(product), room)
             case n.Negative(operand):

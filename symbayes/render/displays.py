@@ -12,9 +12,9 @@ from symbayes.render.widths import width
 
 # The standard classes all have a line of at least this many em.
 LINE = 32.4
-_ROOM = LINE - 3.2
-_WIDEST_ALIGNED_LEFT = 11.0
-_WIDEST_UNBROKEN = 24.0
+_ROOM = LINE - 2.6
+_RELATION, _INDENT = 1.4, 1.0
+_WIDEST_UNBROKEN = 20.0
 
 
 class Row(NamedTuple):
@@ -24,9 +24,11 @@ class Row(NamedTuple):
 
 
 def _is_value(node: n.Node) -> bool:
-    return build.is_literal(node) or not (
-        any(n.find(node, n.Sum)) or any(n.find(node, n.Name)) or any(n.find(node, n.Product))
-    )
+    """Whether it is a result, with no arithmetic left to show."""
+    if isinstance(node, n.Quotient) and not build.is_fraction(node):
+        parts = {type(part) for part in n.find(node, n.Node, shown=True)}
+        return n.Call in parts and parts <= {n.Quotient, n.Number, n.Call}
+    return build.is_literal(node)
 
 
 class Layout:
@@ -34,74 +36,81 @@ class Layout:
         self._printer = printer
         self._breaker = Breaker(printer)
 
-    def on_one_line(self, chain: Chain) -> str:
+    def _joined(self, chain: Chain, sides: Sequence[str]) -> str:
         relations = ["", *map(self._printer.relation, chain.relations)]
-        return "".join(
-            sign + self._printer(side) for sign, side in zip(relations, chain.sides, strict=True)
-        ) + self._where(chain)
-
-    def in_sentence(self, chain: Chain) -> str:
-        """TeX breaks a formula in a sentence only at some signs, so a long one is given more places."""
-        whole = self.on_one_line(chain)
-        if len(whole) < 40 or width(whole) < _WIDEST_UNBROKEN:
-            return whole
-        sides = (r"\allowbreak ".join(self._breaker.lines(side, _WIDEST_UNBROKEN)) for side in chain.sides)
-        relations = ["", *map(self._printer.relation, chain.relations)]
-        return "".join(sign + side for sign, side in zip(relations, sides, strict=True))
+        return "".join(sign + side for sign, side in zip(relations, sides, strict=True)) + self._where(chain)
 
     def _where(self, chain: Chain) -> str:
         return f", \\quad {self._printer(chain.where)}" if chain.where else ""
 
+    def in_sentence(self, chain: Chain) -> str:
+        """TeX breaks a formula in a sentence only at some signs, so a long one is given more places."""
+        sides = []
+        for side in chain.sides:
+            is_ratio = isinstance(side, n.Quotient) and any(n.find(side, n.Probability))
+            with self._printer.script(is_ratio):
+                sides.append(r"\allowbreak ".join(self._breaker.lines(side, _WIDEST_UNBROKEN)))
+        return self._joined(chain, sides)
+
     def rows(self, chains: Sequence[Chain], end: str) -> list[Row]:
         """One row with no & for a display that fits on a line."""
+        printed = [[self._printer(side) for side in chain.sides] for chain in chains]
         is_brief = self._printer.style == "article" or all(all(map(_is_value, c.sides[2:])) for c in chains)
-        single = r", \qquad ".join(map(self.on_one_line, chains)) + end
-        if (is_brief or all(len(c.sides) == 1 for c in chains)) and width(single) <= _ROOM:
+        single = r", \qquad ".join(map(self._joined, chains, printed)) + end
+        if is_brief and width(single) <= _ROOM:
             return [Row(single, ends_chain=True)]
-        left = max(width(self._printer(chain.sides[0])) for chain in chains)
-        right = max((width(self._printer(side)) for chain in chains for side in chain.sides[1:]), default=0)
-        hanging = left > _WIDEST_ALIGNED_LEFT and left + right + 2 > _ROOM
+        left = max(width(sides[0]) for sides in printed)
+        right = max((width(side) for sides in printed for side in sides[1:]), default=0)
+        aligned = self._all_rows(chains, left, end) if left < _ROOM * 0.7 else None
+        if aligned and (left + right + _RELATION + 0.4 <= _ROOM or left < 4):
+            return aligned
+        # Hanging the steps under the left side costs a line, and is worth it if it saves breaking them.
+        hanging = self._all_rows(chains, None, end)
+        return aligned if aligned and len(aligned) < len(hanging) and not _breaks_a_term(aligned) else hanging
+
+    def _all_rows(self, chains: Sequence[Chain], left: float | None, end: str) -> list[Row]:
         rows = []
         for place, chain in enumerate(chains, 1):
-            alone = hanging or len(chain.sides) == 1
-            own = self._chain_rows(chain, None if alone else left)
-            rows += [*own[:-1], Row(own[-1].latex + (end if place == len(chains) else ","), ends_chain=True)]
+            *own, last = self._chain_rows(chain, left if len(chain.sides) > 1 else None)
+            rows += [*own, Row(last.latex + (end if place == len(chains) else ","), ends_chain=True)]
         return rows
 
     def _chain_rows(self, chain: Chain, left: float | None) -> list[Row]:
         """Aligned on the relation after a left side so wide, or with None hanging under the left side."""
         printer, style = self._printer, self._printer.style
         indent = r"\quad " if left is None else ""
-        room = _ROOM - (1.0 if left is None else left) - 1.8
+        room = _ROOM - (_INDENT if left is None else left) - _RELATION - 0.4
         if left is None:
             first, *others = self._breaker.lines(chain.sides[0], _ROOM - 2.5)
             rows = [Row(f"&{first}", False), *(Row(f"&\\qquad {line}", False) for line in others)]
-            used = width(rows[-1].latex) - 2.8
+            used = width(rows[-1].latex) - _INDENT - _RELATION
         else:
-            rows, used = [Row(f"{printer(chain.sides[0])} &")], -1.4
-        previous = chain.sides[0]
+            rows, used = [Row(f"{printer(chain.sides[0])} &")], -_RELATION
         for place, (relation, side) in enumerate(zip(chain.relations, chain.sides[1:], strict=True)):
-            sign, latex = printer.relation(relation), printer(side)
-            by_terms = (
-                style == "logic" and isinstance(side, n.Sum) and len(side.terms) <= 8 and width(latex) > 12
+            sign, size = printer.relation(relation), width(printer(side))
+            by_terms = style == "logic" and isinstance(side, n.Sum) and len(side.terms) <= 8 and size > 14
+            first, *others = self._breaker.lines(
+                side, room if size <= room else room - 0.4, one_term_each=by_terms
             )
             starts = place == 0 and left is not None
-            may_share = place == 0 or style == "article" or (_is_value(side) and _is_value(previous))
-            first, *others = (
-                self._breaker.lines(side, room - 0.8, one_term_each=by_terms)
-                if by_terms or width(latex) > room
-                else [latex]
-            )
-            if starts or (may_share and not others and used + 1.4 + width(latex) <= room):
+            closes = _is_value(side) and _is_value(chain.sides[place])
+            may_share = closes or (style == "article" and place > 0) or len(chain.sides) == 2
+            if starts or (may_share and not others and used + _RELATION + size <= room):
                 rows[-1] = Row(rows[-1].latex + (sign.lstrip() if starts else sign) + first, not others)
-                used += 1.4 + width(first)
+                used += _RELATION + size
             else:
                 rows.append(Row(f"&{indent}{sign.lstrip()}{first}", not others))
-                used = width(first)
+                used = size
             for count, line in enumerate(others, 1):
                 rows.append(Row(f"&{indent}\\quad {{}}{line}", count == len(others)))
-                used = room if by_terms else width(line) + 1
-            previous = side
+                used = room
         if chain.where and used + width(self._where(chain)) > room:
             return [*rows[:-1], Row(rows[-1].latex + ",", False), Row(f"&\\qquad {printer(chain.where)}")]
         return [*rows[:-1], Row(rows[-1].latex + self._where(chain))]
+
+
+def _breaks_a_term(rows: list[Row]) -> bool:
+    return any(
+        "\\quad {}" in row.latex and not row.latex.partition("\\quad {}")[2].startswith(("+", "-"))
+        for row in rows
+    )

@@ -48,6 +48,9 @@ class Format:
     def paragraph(self, text: str) -> str:
         return text
 
+    def abbreviates(self, members: n.Members) -> bool:
+        return False
+
     def cell(self, cell: Cell) -> str:
         """A chain in a table shows only its last side, and None is a gap."""
         if isinstance(cell, Chain):
@@ -74,6 +77,9 @@ class Latex(Format):
 
     def inline(self, chain: Chain) -> str:
         return f"${self._layout.in_sentence(chain)}$"
+
+    def abbreviates(self, members: n.Members) -> bool:
+        return self._printer.is_abbreviated(members)
 
     def prose(self, text: Prose) -> str:
         return latex_text.prose(text)

@@ -161,7 +161,18 @@ class LatexPrinter(TextbookPrinter):
             return self(n.Name(base.text, node.index))
         return f"{self(base)}_{_group(self._script(node.index))}"
 
+    def is_abbreviated(self, node: n.Members) -> bool:
+        """Whether a sequence's first sample goes by its name in bold."""
+        return node.first == build.ONE and (self.style == "chapter" or spelling(node.sequence).is_word)
+
     def _members(self, node: n.Members) -> str:
+        if self.is_abbreviated(node):
+            stem = self(n.Name(node.sequence))
+            return (
+                f"\\textbf{{{stem}}}"
+                if stem.startswith("\\textit") and "}_" not in stem
+                else f"\\boldsymbol{{{stem}}}"
+            )
         return self.members(node, r"\ldots")
 
     def operator(self, node: n.Big) -> str:
@@ -178,14 +189,16 @@ class LatexPrinter(TextbookPrinter):
     def _big(self, node: n.Big) -> str:
         return self.operator(node) + self.within(node.body, Level.BIG) + self.differential(node)
 
-    def _follows(self, node: n.Follows) -> str:
+    def follows_head(self, node: n.Follows) -> str:
         family = r"\mathcal{N}" if node.family == "Normal" else f"\\operatorname{{{node.family}}}"
         given = self.bar + self.conditions(node.given) if node.given else ""
-        return f"{self(node.variable)}{given} \\sim {family}{self.bracket(self.comma.join(self.follows_arguments(node)))}"
+        return f"{self(node.variable)}{given} \\sim {family}"
+
+    def _follows(self, node: n.Follows) -> str:
+        return self.follows_head(node) + self.bracket(self.comma.join(self.follows_arguments(node)))
 
 
 def _is_plain_quotient(node: n.Node) -> bool:
     """One that is set with a slash inside another fraction, as in (1/36) over (7/144)."""
-    return isinstance(node, n.Quotient) and all(
-        isinstance(part, n.Number | n.Name | n.Named) for part in (node.top, node.bottom)
-    )
+    simple = n.Number | n.Name | n.Named | n.Probability
+    return isinstance(node, n.Quotient) and isinstance(node.top, simple) and isinstance(node.bottom, simple)

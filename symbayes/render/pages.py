@@ -13,6 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from symbayes.errors import Position, SymbayesError, did_you_mean
 from symbayes.explain.steps import Chain, Derivation, Step
 from symbayes.formula import nodes as n
+from symbayes.formula.build import DOTS
 from symbayes.render.formats import Format, Latex, Terminal
 from symbayes.syntax.prose import Prose
 
@@ -127,6 +128,13 @@ class Page:
 
     def letter(self, name: str) -> str:
         return self.show(n.Name(name))
+
+    def introduce(self, members: n.Members) -> str:
+        """The members of a sample, with the short name that the format will use for them."""
+        first, last = (n.Name(members.sequence, end) for end in (members.first, members.last))
+        if not self._format.abbreviates(members):
+            return self.show(members)
+        return self.show(Chain((members, n.ListOf((first, DOTS, last))), ("=",)))
 
     def new_paragraph(self) -> str:
         return _block(_FIXED_SPACE)

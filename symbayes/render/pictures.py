@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from symbayes.explain.graphs import Drawing
+from symbayes.explain.opening.graphs import Drawing
 from symbayes.explain.plots import Bars, Plot, Point
 from symbayes.formula import nodes as n
 from symbayes.render.displays import LINE

@@ -40,8 +40,9 @@ class TextbookPrinter(Printer):
         self.in_script = False
 
     @contextmanager
-    def script(self) -> Iterator[None]:
-        was, self.in_script = self.in_script, True
+    def script(self, wanted: bool = True) -> Iterator[None]:
+        """Print flat, with slashes for fractions."""
+        was, self.in_script = self.in_script, wanted or self.in_script
         try:
             yield
         finally:

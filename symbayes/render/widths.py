@@ -38,7 +38,18 @@ _GLYPHS = {
     },
     **{"\\exp": 1.7, "\\log": 1.5, "\\min": 1.9, "\\max": 2.1, "\\int": 1.2},
     **dict.fromkeys(
-        ["\\bar", "\\hat", "\\overline", "\\mathrm", "\\mathcal", "\\allowbreak", "\\displaystyle"], 0.0
+        [
+            "\\bar",
+            "\\hat",
+            "\\overline",
+            "\\mathrm",
+            "\\mathcal",
+            "\\allowbreak",
+            "\\displaystyle",
+            "\\boldsymbol",
+            "\\textbf",
+        ],
+        0.0,
     ),
 }
 # The glyph, and the space around it outside a script.

@@ -1,0 +1,1 @@
+"""The last steps to each kind of quantity, and what it means."""

@@ -1,0 +1,159 @@
+"""Answers that are a distribution, or one of its parameters."""
+
+from sympy import Expr
+
+from symbayes.exact import digits
+from symbayes.exact.evaluate import Value
+from symbayes.explain.continuous import conjugate
+from symbayes.explain.finite.box import Box
+from symbayes.explain.finite.reasoner import Reasoner
+from symbayes.explain.laws import follows
+from symbayes.explain.narrator import Narrator, Query, TooLongError, Working, events
+from symbayes.explain.numbers import is_short
+from symbayes.explain.steps import Chain, chain
+from symbayes.explain.tables import abridged
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.infer.distributions import Distribution, Finite, Mixture
+from symbayes.infer.fitted import Fitted
+from symbayes.infer.quantities import Quantity
+from symbayes.model.facts import Facts, facts_of, fixing
+from symbayes.model.laws import Parametric
+
+
+def conditions_of(page: Narrator, asked: Quantity) -> Facts:
+    return page.engine.graph.relevant(n.variables_in(asked.subject), asked.given).facts
+
+
+def law_of(page: Narrator, subject: n.Node, given: Facts, fitted: Fitted) -> Parametric:
+    """The distribution in letters, derived on the page unless it is there."""
+    name = build.meaning_of(subject)
+    assert isinstance(name, n.Random)
+    return (
+        conjugate.distribution(page, name, given)
+        if fitted.family.continuous
+        else page.family_law(name, given)
+    )
+
+
+def shown_value(page: Narrator, subject: n.Node, value: Value) -> n.Node:
+    name = build.meaning_of(subject)
+    if isinstance(name, n.Compare | n.Logic | n.Not):
+        return n.TRUE if value == 1 else n.FALSE
+    return page.network.worded(name, value) if isinstance(name, n.Random) else page.numbers.exactly(value)
+
+
+def taking(page: Narrator, subject: n.Node, value: Value, given: Facts) -> Query:
+    """The probability that the subject takes a value."""
+    if isinstance(name := build.meaning_of(subject), n.Random):
+        return page.reduced(Query((fixing(page.network, name, value),), given))
+    is_event = isinstance(name, n.Compare | n.Logic | n.Not)
+    event = (
+        (subject if value == 1 else n.Not(subject))
+        if is_event
+        else build.equals(subject, page.numbers.exactly(value))
+    )
+    return page.reduced(Query(facts_of((event,), page.network), given))
+
+
+def derive_values(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) -> dict[Value, Query]:
+    """The probability of each value, with its derivation on the page."""
+    queries = {value: taking(reasoner.page, subject, value, given) for value in finite.probabilities}
+    reasoner.need_rows([query for query in queries.values() if query.event])
+    return queries
+
+
+def derive_distribution(reasoner: Reasoner, asked: Quantity) -> list[Chain]:
+    page, subject, distribution = reasoner.page, asked.subject, asked.distribution
+    given, start = conditions_of(page, asked), len(page.steps)
+    if isinstance(distribution, Fitted):
+        law = law_of(page, subject, given, distribution)
+        is_derived = any(letter.mark for node in law.formulas for letter in n.find(node, n.Name, shown=True))
+        if asked.part not in ("", "family"):
+            return [_parameter(page, asked, law, is_derived=is_derived)]
+        line = follows(subject, events(given), law.changed(build.put_in))
+        if len(page.steps) == start:
+            page.say("named", law=line, family=law.family, is_derived=is_derived)
+        return [chain(line)]
+    if isinstance(distribution, Mixture):
+        parts = []
+        for case, weight, component in distribution.components:
+            reasoner.need(Query(case, given))
+            chance = page.result(page.symbol(page.reduced(Query(case, given))), weight, probability=True)
+            parts.append((chance, _component(page, subject, given + case, component)))
+        page.say("mixture", subject=subject, parts=parts)
+        return [chance for chance, _ in parts]
+    assert isinstance(distribution, Finite)
+    return _table(reasoner, subject, given, distribution)
+
+
+def _component(page: Narrator, subject: n.Node, given: Facts, distribution: Distribution) -> n.Node:
+    if isinstance(distribution, Fitted):
+        return follows(
+            subject, events(given), law_of(page, subject, given, distribution).changed(build.put_in)
+        )
+    if isinstance(distribution, Finite) and len(distribution.probabilities) == 1:
+        return build.equals(subject, shown_value(page, subject, *distribution.probabilities))
+    raise TooLongError
+
+
+def _parameter(page: Narrator, asked: Quantity, law: Parametric, *, is_derived: bool) -> Chain:
+    assert isinstance(asked.value, Expr)
+    word, rule = asked.part, law.spelt(asked.part)
+    symbol, sides = rule, []
+    if word not in law.arguments or not isinstance(rule, n.Named):
+        letters = next(p.letters for form in law.family.forms for p in form.parameters if p.name == word)
+        letter = page.letters.fresh(letters, (asked.subject, word, "spelling"))
+        symbol = n.Named(
+            page.letters.with_mark(letter) if is_derived else letter, page.numbers.write(asked.value)
+        )
+        sides = [rule, page.numbers.put_in(rule)]
+    about = {"word": word, "is_converted": word not in law.arguments, "is_derived": is_derived}
+    return page.conclude(Working("parameter", sides, about), symbol, asked.value)
+
+
+def _table(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) -> list[Chain]:
+    page, chances = reasoner.page, finite.probabilities
+    queries, values = derive_values(reasoner, subject, given, finite), list(chances)
+    if len(values) == 1:
+        page.say(
+            "point_mass",
+            condition=events(given),
+            event=build.equals(subject, shown_value(page, subject, values[0])),
+        )
+        return [chain(build.equals(subject, shown_value(page, subject, values[0])))]
+    is_numeric = all(chance.is_number for chance in chances.values())
+    places = abridged(len(values), [digits.place_of_largest(list(chances.values()))] if is_numeric else [])
+    shown = [values[place] for place in places if place is not None]
+    decimals = dict(
+        zip(shown, page.numbers.column([chances[value] for value in shown], spoken=True), strict=True)
+    )
+    has_exact = is_numeric and all(is_short(chances[value], 12) for value in shown)
+    cells = {
+        value: chain(
+            page.symbol(queries[value]),
+            page.numbers.write(chances[value]) if has_exact else None,
+            decimals[value],
+        )
+        for value in shown
+    }
+    is_in_box = all(isinstance(page.memory.get(query.key), Box) for query in queries.values())
+    page.say(
+        "distribution",
+        subject=subject,
+        heading=n.Probability((n.AnyValue(subject),), events(given), density=True)
+        if isinstance(subject, n.Random)
+        else None,
+        rows=[
+            None if place is None else (shown_value(page, subject, values[place]), cells[values[place]])
+            for place in places
+        ],
+        has_exact=has_exact,
+        is_in_box=is_in_box,
+    )
+    likeliest = sorted(shown, key=lambda value: -digits.approximate(chances[value]) if is_numeric else 0)[:3]
+    return [
+        page.result(page.symbol(queries[value]), chances[value], probability=True)
+        for value in shown
+        if value in likeliest
+    ]

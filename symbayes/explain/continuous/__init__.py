@@ -1,0 +1,1 @@
+"""Conjugate updates, and the integrals that follow from them."""

@@ -1,0 +1,1 @@
+"""The rules of probability for finite variables, and the choice between them."""

@@ -1,0 +1,27 @@
+"""The small statements that are made about a family's law: its support, its name, its letters."""
+
+from symbayes.explain.steps import Chain, chain
+from symbayes.formula import nodes as n
+from symbayes.model.laws import Parametric
+
+
+def support_of(name: n.Node, law: Parametric) -> n.Node | None:
+    low, high = law.support
+    less = "<" if law.is_continuous else "<="
+    if high != n.INFINITY:
+        return n.Compare((low, name, high), (less, less))
+    return None if isinstance(low, n.Negative) else n.Compare((name, low), (less.replace("<", ">"),))
+
+
+def follows(name: n.Node, given: tuple[n.Node, ...], law: Parametric) -> n.Follows:
+    """Parameters are named wherever textbooks disagree on them."""
+    is_plain = len({form.names for form in law.family.forms}) == 1
+    names = tuple(
+        "" if is_plain and place < law.family.unnamed else word for place, word in enumerate(law.arguments)
+    )
+    return n.Follows(name, given, law.family.name, law.formulas, names)
+
+
+def definition(node: n.Node) -> Chain | n.Node:
+    """`α = 2` for a letter, or the formula itself."""
+    return chain(node, node.meaning) if isinstance(node, n.Named) and not n.variables_in(node) else node

@@ -1,0 +1,1 @@
+"""Stating the model and the data."""

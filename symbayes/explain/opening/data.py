@@ -1,0 +1,83 @@
+"""What was observed, and the statistics that the likelihood will need."""
+
+from symbayes.explain.laws import definition
+from symbayes.explain.narrator import Narrator, events
+from symbayes.explain.steps import Chain, chain
+from symbayes.explain.tables import MOST_LISTED
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.model.facts import Facts
+from symbayes.model.laws import Parametric
+from symbayes.model.samples import Sample
+from symbayes.model.statistics import Statistics
+
+_MOST_TERMS, _MOST_SQUARES = 12, 6
+
+
+def state_observations(page: Narrator, facts: Facts, *, again: bool) -> None:
+    if others := tuple(fact for fact in facts if not isinstance(fact, Sample)):
+        page.say("observed", events=events(others), again=again)
+    for place, sample in enumerate(fact for fact in facts if isinstance(fact, Sample)):
+        statistics = page.engine.factors.statistics(sample)
+        page.say(
+            "sample",
+            members=sample.event,
+            count=definition(sample.count),
+            items=build.shortened(sample.items or (), MOST_LISTED),
+            given=[_given(sample, statistics, *statistic) for statistic in sample.summary],
+            chains=_derived(page, sample, statistics),
+            again=again,
+            also=bool(others or place),
+        )
+
+
+def _given(
+    sample: Sample, statistics: Statistics, kind: str, term: n.Node, value: n.Node
+) -> tuple[str, Chain | n.Node]:
+    if kind == "sd":
+        return kind, value
+    if (kind, term) == ("mean", sample.member):
+        return kind, definition(statistics.mean)
+    total = statistics.big("sum", term)
+    return "formula", chain(
+        total if kind == "sum" else n.Product((n.Quotient(build.ONE, sample.count), total)), value
+    )
+
+
+def _derived(page: Narrator, sample: Sample, statistics: Statistics) -> list[Chain]:
+    """The sums and means that the likelihood uses and that were not given, each with its working."""
+    laws = [case.law for case in page.network[sample.declared].cases if isinstance(case.law, Parametric)]
+    used = dict.fromkeys(
+        named for law in laws for named in n.find(statistics.joint(law), n.Named, shown=True)
+    )
+    if statistics.spread in used:
+        used = dict.fromkeys([*n.find(statistics.mean, n.Named), *used])
+    chains = []
+    for named in used:
+        if named.meaning == named.symbol or named.meaning.at:
+            continue
+        if named.symbol == statistics.mean_symbol or (
+            isinstance(named.symbol, n.Big) and named.symbol.operator == "sum"
+        ):
+            working = _working(sample, statistics, named)
+            chains.append(chain(named, working, working and build.put_in(working), named.meaning))
+    return chains
+
+
+def _working(sample: Sample, statistics: Statistics, named: n.Named) -> n.Node | None:
+    member, symbol = sample.member, named.symbol
+    typed = {kind: value for kind, term, value in sample.summary if term == member}
+    body = symbol.body if isinstance(symbol, n.Big) else member
+    if sample.items and len(sample.items) <= (_MOST_TERMS if body == member else _MOST_SQUARES):
+        terms = build.plus(build.put_in(build.substitute(body, {member: item})) for item in sample.items)
+        return terms if isinstance(symbol, n.Big) else n.Quotient(terms, build.put_in(sample.count))
+    if not isinstance(symbol, n.Big):
+        return n.Quotient(statistics.sum_of(member), sample.count)
+    if body == member and "mean" in typed:
+        return build.times([sample.count, statistics.mean])
+    if named == statistics.spread and "sd" in typed:
+        return build.times([build.minus(sample.count, build.ONE), n.Power(typed["sd"], build.TWO)])
+    if named == statistics.spread:
+        squares = statistics.sum_of(n.Power(member, build.TWO))
+        return build.minus(squares, build.times([sample.count, n.Power(statistics.mean, build.TWO)]))
+    return None

@@ -1,0 +1,139 @@
+"""The model in words: its constants, its graph and the distribution of each variable."""
+
+from functools import partial
+from itertools import groupby
+
+from sympy import S
+
+from symbayes.exact.simplify import neat
+from symbayes.explain.laws import definition, follows, support_of
+from symbayes.explain.narrator import Narrator
+from symbayes.explain.opening.entries import entry, running_parents, state_table
+from symbayes.explain.opening.graphs import drawing_of
+from symbayes.explain.steps import Chain, chain
+from symbayes.explain.tables import MOST_LISTED
+from symbayes.families.family import formula
+from symbayes.formula import build
+from symbayes.formula import nodes as n
+from symbayes.model.distributions import variance_from
+from symbayes.model.laws import Law, Parametric, Tabulated
+from symbayes.model.network import Case, Variable
+from symbayes.model.scope import Scope
+
+_MOST_CHOICES = 4
+
+
+def state_model(page: Narrator, scope: Scope) -> None:
+    lets = [scope.let(n.Name(name)) for name in scope.lets]
+    constants = [let for let in lets if not n.variables_in(let)]
+    if constants:
+        page.say("constants", chains=[_constant(page, let) for let in constants])
+    if drawing := drawing_of(page.network, always=page.conventions.name == "logic"):
+        page.say("graph", drawing=drawing)
+    for are_plain, run in groupby(page.network.declared, key=_is_plain_cause):
+        variables = list(run)
+        if are_plain and len(variables) > 1:
+            page.say("causes", chains=[entry(page, v.name, v.cases[0], S.One) for v in variables])
+        else:
+            for variable in variables:
+                _state_variable(page, variable)
+    if derived := [let for let in lets if let not in constants]:
+        page.say("derived", names=[(let, let.meaning, scope.is_event(let)) for let in derived])
+
+
+def _is_plain_cause(variable: Variable) -> bool:
+    return variable.is_proposition and not variable.parents and variable.name.index is None
+
+
+def _constant(page: Narrator, let: n.Named) -> Chain:
+    if isinstance(listed := build.meaning_of(let), n.ListOf):
+        return chain(let, n.ListOf(build.shortened(listed.items, MOST_LISTED)))
+    value = page.evaluator.value(let)
+    if build.is_literal(let.meaning) or isinstance(value, str) or not value.is_number:
+        return chain(let, let.meaning)
+    return chain(let, let.meaning, page.numbers.operand(value, probability=False))
+
+
+def _is_table(law: Law) -> bool:
+    """Whether it is best stated entry by entry."""
+    return isinstance(law, Tabulated) or law.family.name == "Bernoulli"
+
+
+def _cases_to_show(page: Narrator, variable: Variable) -> list[Case]:
+    """The declared cases; but a choice made with `if` reads better as cases too."""
+    (case, *others), network = variable.cases, page.network
+    choices = [call for node in case.law.formulas for call in n.find(node, n.Call) if call.function == "if"]
+    deciding = n.variables_in(*(choice.arguments[0] for choice in choices))
+    sizes = [len(network.values(name) or ()) for name in deciding]
+    if (
+        others
+        or variable.uses_index
+        or not (0 < len(sizes) <= 3 and all(0 < s <= _MOST_CHOICES for s in sizes))
+    ):
+        return list(variable.cases)
+    cases = []
+    for values in network.combinations(deciding):
+        shown: dict[n.Name, n.Node] = {name: network.shown(name, values[name]) for name in deciding}
+        condition = tuple(network.statement(name, values[name]) for name in deciding)
+        cases.append(
+            Case(condition, case.law.changed(partial(page.evaluator.specialise, shown=shown)), case.at)
+        )
+    return cases
+
+
+def _state_variable(page: Narrator, variable: Variable) -> None:
+    cases, name = _cases_to_show(page, variable), variable.name
+    about = {
+        "name": name,
+        "parents": variable.parents,
+        "is_prior": not variable.parents and name.index is None and page.network.has_effects(name),
+        "is_sequence": name.index is not None,
+    }
+    laws = [case.law for case in cases if isinstance(case.law, Parametric)]
+    if all(_is_table(case.law) for case in cases):
+        state_table(page, variable, cases, about)
+    elif (
+        len(laws) == len(cases) > 1 and not variable.has_density and not any(law.form.variant for law in laws)
+    ):
+        lines = [follows(name, case.condition, law) for case, law in zip(cases, laws, strict=True)]
+        page.say("cases", lines=lines, **about)
+    else:
+        for case in cases:
+            if isinstance(case.law, Parametric):
+                _state_law(page, name, case.condition, case.law, about)
+            else:
+                state_table(page, variable, [case], about)
+
+
+def _state_law(
+    page: Narrator, name: n.Random, condition: tuple[n.Node, ...], law: Parametric, about: dict[str, object]
+) -> None:
+    lettered = page.letters.lettered(name, law)
+    symbol = n.Probability((n.AnyValue(name),), running_parents(condition, law), density=True)
+    page.say(
+        "law",
+        condition=condition,
+        family=law.family,
+        variant=law.form.variant,
+        parameters=[(word, definition(node)) for word, node in (law.moments or lettered.arguments).items()],
+        chains=[chain(symbol, build.tidy(lettered.density(name)), where=support_of(name, lettered))],
+        **about,
+    )
+    if law.moments:
+        _solve_moments(page, law, lettered)
+
+
+def _solve_moments(page: Narrator, law: Parametric, lettered: Parametric) -> None:
+    assert law.moments
+    targets = {"mean": law.moments["mean"], "variance": variance_from(law.moments)}
+    equations = [
+        chain(lettered.fill(getattr(law.form, word)), build.tidy(target)) for word, target in targets.items()
+    ]
+    solutions = []
+    for word, letter in lettered.arguments.items():
+        in_general = formula(
+            law.form.from_moments[word], {word: n.Named(n.Label(word), t) for word, t in targets.items()}
+        )
+        sides = [letter, in_general, build.put_in(in_general)]
+        solutions.append(page.concluded(sides, neat(page.evaluator.number(letter)))[0])
+    page.say("from_moments", equations=equations, chains=solutions)
