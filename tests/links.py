@@ -35,19 +35,25 @@ def claims_in(thing):
 def oracle_for(source, solution, rng):
     """With numbers drawn for the problem's symbols that meet its assumptions."""
     last = solution._history[-1]
-    samples = list(dict.fromkeys(f for state in solution._history for f in state.facts if isinstance(f, Sample)))
+    samples = list(
+        dict.fromkeys(f for state in solution._history for f in state.facts if isinstance(f, Sample))
+    )
     assumed = [statement for statement in parse(source, "") if isinstance(statement, st.Assume)]
     counts = {name.text for statement in assumed for name, kind in statement.kinds if kind == "count"}
     for _ in range(2000):
         symbols = {
-            name: mpf(rng.randint(1, 6)) if name in counts else mpf(rng.randint(5, rng.choice([96, 400]))) / 97
+            name: mpf(rng.randint(1, 6))
+            if name in counts
+            else mpf(rng.randint(5, rng.choice([96, 400]))) / 97
             for name in last.scope.evaluator.assumptions.symbols
         }
         try:
             oracle = Oracle(last.network, samples, symbols)
         except UndefinedError:
             continue
-        conditions = [last.scope.resolve(condition) for statement in assumed for condition in statement.conditions]
+        conditions = [
+            last.scope.resolve(condition) for statement in assumed for condition in statement.conditions
+        ]
         if all(map(oracle.value, conditions)) and oracle.mass([fact.event for fact in last.facts], {}):
             return oracle
     raise AssertionError("no values meet the assumptions")
@@ -105,7 +111,9 @@ def evaluations(oracle, chain, rng):
             continue
         if len(found) == 3:
             break
-    return found or [[with_error(oracle, side, draw(oracle, names, random.Random(0))) for side in chain.sides]]
+    return found or [
+        [with_error(oracle, side, draw(oracle, names, random.Random(0))) for side in chain.sides]
+    ]
 
 
 def agree(first, second):
@@ -118,7 +126,11 @@ def agree(first, second):
 def faults_in_chain(oracle, chain, rng):
     if isinstance(chain.sides[-1], n.ListOf) and build.DOTS in chain.sides[-1].items:
         whole, shown = oracle.value(chain.sides[0]), chain.sides[-1].items
-        return [] if [whole[0], whole[-1]] == [oracle.value(shown[0]), oracle.value(shown[-1])] else ["ends differ"]
+        return (
+            []
+            if [whole[0], whole[-1]] == [oracle.value(shown[0]), oracle.value(shown[-1])]
+            else ["ends differ"]
+        )
     if isinstance(chain.sides[-1], n.ListOf):
         return [] if oracle.value(chain.sides[0]) == oracle.value(chain.sides[-1]) else ["lists differ"]
     found, faults, exact = evaluations(oracle, chain, rng), [], 0
@@ -126,10 +138,15 @@ def faults_in_chain(oracle, chain, rng):
         left, right = chain.sides[place - 1], chain.sides[place]
         if relation == "∝":
             ratios = [(values[place][0] / values[place - 1][0], 0) for values in found]
-            holds, exact = len(ratios) > 1 and ratios[0][0] > 0 and all(agree(ratios[0], r) for r in ratios), place
+            holds, exact = (
+                len(ratios) > 1 and ratios[0][0] > 0 and all(agree(ratios[0], r) for r in ratios),
+                place,
+            )
         else:
             # Rounded working is also held against the last exact side, so that errors cannot add up.
-            holds = all(agree(values[other], values[place]) for values in found for other in (place - 1, exact))
+            holds = all(
+                agree(values[other], values[place]) for values in found for other in (place - 1, exact)
+            )
             holds &= (relation == "≈") == (is_rounded(left) or is_rounded(right))
             exact = exact if is_rounded(right) else place
         if not holds:
@@ -141,7 +158,12 @@ def faults_in_chain(oracle, chain, rng):
 def faults_in_law(oracle, law, rng):
     """A variable that is said to follow a law must have that law's density."""
     (name,) = n.variables_in(law.variable)
-    usual = {"Beta": ("alpha", "beta"), "Binomial": ("n", "p"), "Uniform": ("low", "high"), "Poisson": ("rate",)}
+    usual = {
+        "Beta": ("alpha", "beta"),
+        "Binomial": ("n", "p"),
+        "Uniform": ("low", "high"),
+        "Poisson": ("rate",),
+    }
     usual |= {"InverseGamma": ("shape", "scale"), "Bernoulli": ("p",), "Geometric": ("p",)}
     names = set().union(*map(free_variables, law.arguments))
     conditions = (*law.given, *map(n.AnyValue, names))
@@ -152,9 +174,14 @@ def faults_in_law(oracle, law, rng):
             true = oracle.probability((n.AnyValue(name),), conditions, env, density=True)
         except UndefinedError:
             continue
-        arguments = {word or usual[law.family][k]: oracle.value(law.arguments[k], env) for k, word in enumerate(law.names)}
+        arguments = {
+            word or usual[law.family][k]: oracle.value(law.arguments[k], env)
+            for k, word in enumerate(law.names)
+        }
         variant = getattr(oracle.declared[name.text].cases[0].law, "form", None)
-        said = oracle.density(named_law(law.family, arguments, variant and variant.variant), oracle.value(name, env))[1]
+        said = oracle.density(
+            named_law(law.family, arguments, variant and variant.variant), oracle.value(name, env)
+        )[1]
         if not agree((true, 0), (said, 0)):
             return [f"{show(law)}: density {mpmath.nstr(true, 12)}, not {mpmath.nstr(said, 12)}"]
         checked += bool(true)
@@ -169,11 +196,15 @@ def faults_in(source, solution, styles=tuple(STYLES), seed=0):
     claims, faults = {}, []
     for style in styles:
         for part in solution.derivation(style).parts:
-            claims |= {show_claim(c): c for c in claims_in([[dict(step.data) for step in part.steps], part.results])}
+            claims |= {
+                show_claim(c): c for c in claims_in([[dict(step.data) for step in part.steps], part.results])
+            }
             for step in part.steps:
                 if step.kind == "comparison":
                     reasons = [step.data["reason"].sides[0]] if step.data["reason"] else []
-                    if bool(oracle.value(step.data["claim"])) != step.data["holds"] or not all(map(oracle.value, reasons)):
+                    if bool(oracle.value(step.data["claim"])) != step.data["holds"] or not all(
+                        map(oracle.value, reasons)
+                    ):
                         faults.append(f"the verdict on {show(step.data['claim'])} does not hold")
     assert claims
     for claim in claims.values():

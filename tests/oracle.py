@@ -174,7 +174,13 @@ class Oracle:
             case n.Random():
                 return env[self.key(node, env)]
             case n.Name(text, index):
-                return env[node] if node in env else self.data[self.key(node, env)] if index else self.symbols[text]
+                return (
+                    env[node]
+                    if node in env
+                    else self.data[self.key(node, env)]
+                    if index
+                    else self.symbols[text]
+                )
             case n.Named(n.Big() as statistic):
                 return of(statistic)
             case n.Named(n.Name(text, subscript), _) if text.endswith("_bar"):
@@ -229,7 +235,11 @@ class Oracle:
         def body(x):
             try:
                 inside = env | {key: x}
-                return self.value(node.body, inside) if not node.condition or self.value(node.condition, inside) else 0
+                return (
+                    self.value(node.body, inside)
+                    if not node.condition or self.value(node.condition, inside)
+                    else 0
+                )
             except UndefinedError:
                 return mpf(0)
 
@@ -272,7 +282,11 @@ class Oracle:
         def visit(parents, env):
             if not parents:
                 law = self.law(key, env)
-                counts = () if isinstance(law, dict) or law[0] else range(law[1], int(law[2] if law[2] < inf else LARGEST_COUNT) + 1)
+                counts = (
+                    ()
+                    if isinstance(law, dict) or law[0]
+                    else range(law[1], int(law[2] if law[2] < inf else LARGEST_COUNT) + 1)
+                )
                 values.update(dict.fromkeys(law if isinstance(law, dict) else map(mpf, counts)))
                 return
             is_continuous = self.declared[parents[0][0]].has_density
@@ -305,7 +319,9 @@ class Oracle:
                     new = self._members(event, env)
                 case n.AnyValue(name):
                     new = {self.key(name, env): self.value(name, env)}
-                case n.Compare((n.Random() as name, value) | (value, n.Random() as name), ("=",)) if not n.variables_in(value):
+                case n.Compare((n.Random() as name, value) | (value, n.Random() as name), ("=",)) if (
+                    not n.variables_in(value)
+                ):
                     new = {self.key(name, env): self.value(value, env)}
                 case _:
                     new = {}
@@ -334,8 +350,16 @@ class Oracle:
             for name in [*mentioned, *pinned]:
                 place(name)
             steps = self._steps([name for name in order if name not in clamped], pinned)
-            cuts = [self.value(s) for e in others for c in n.find(e, n.Compare) for s in c.operands if not n.variables_in(s)]
-            self._masses[key] = self._sum(steps, pinned | index, (others, weight, [c for c in cuts if isinstance(c, mpf)]))
+            cuts = [
+                self.value(s)
+                for e in others
+                for c in n.find(e, n.Compare)
+                for s in c.operands
+                if not n.variables_in(s)
+            ]
+            self._masses[key] = self._sum(
+                steps, pinned | index, (others, weight, [c for c in cuts if isinstance(c, mpf)])
+            )
         return self._masses[key]
 
     def _steps(self, order, pinned):
@@ -361,7 +385,13 @@ class Oracle:
                 orders.update(inner)
                 return law[3](x) * sum(inner.values())
 
-            area = integrate(integrand, law[1], law[2], cuts, [*self._hints(name), *(v for v in env.values() if isinstance(v, mpf))])
+            area = integrate(
+                integrand,
+                law[1],
+                law[2],
+                cuts,
+                [*self._hints(name), *(v for v in env.values() if isinstance(v, mpf))],
+            )
             return {min(orders): area} if area else {}
         total = Counter()
         last = LARGEST_COUNT if isinstance(law, dict) or law[2] == inf else int(law[2])

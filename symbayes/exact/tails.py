@@ -7,34 +7,49 @@ from flint import arb, ctx
 from symbayes import limits
 
 _NEWTON_STEPS = 400
+_MOST_TERMS = 500_000
 
 
-def _either(direct: Callable[[], arb], complement: Callable[[], arb]) -> arb:
-    """A probability, directly or as 1 minus its complement: Arb's series suit one tail or the other."""
-    wanted = bits = ctx.prec
-    best = arb.nan()
-    while bits <= 8 * wanted + 1024:
-        with ctx.workprec(bits + 32):
-            for attempt in (direct, lambda: 1 - complement()):
-                value = attempt()
-                if value.is_finite() and not (best.is_finite() and best.rad() <= value.rad()):
-                    best = value
-                if best.is_finite() and best.rel_accuracy_bits() >= wanted * 3 // 4:
-                    return best
-        bits *= 2
+def _best_of(*routes: Callable[[], arb]) -> arb:
+    """The first route that gives most of the wanted precision, with more to work in if need be."""
+    wanted, best = ctx.prec, arb.nan()
+    for route in routes:
+        for bits in (wanted + 32, 2 * wanted + 256, 4 * wanted + 2048):
+            with ctx.workprec(bits):
+                value = route()
+            if value.is_finite() and not (best.is_finite() and best.rad() <= value.rad()):
+                best = value
+            if best.is_finite() and best.rel_accuracy_bits() >= wanted * 3 // 4:
+                return best
     return best
 
 
 def beta_cdf(a: arb, b: arb, x: arb) -> arb:
-    return _either(lambda: x.beta_lower(a, b, regularized=1), lambda: (1 - x).beta_lower(b, a, regularized=1))
+    routes = [lambda: x.beta_lower(a, b, regularized=1), lambda: 1 - (1 - x).beta_lower(b, a, regularized=1)]
+    return _best_of(*(routes if x * (a + b) < a else reversed(routes)))
 
 
 def gamma_cdf(shape: arb, x: arb) -> arb:
-    return _either(lambda: x.gamma_lower(shape, regularized=1), lambda: x.gamma_upper(shape, regularized=1))
+    # Arb's own lower function is slow and loose for a large shape.
+    if x < 8 or x < shape - 6 * shape.sqrt():
+        return _gamma_series(shape, x)
+    return _best_of(lambda: 1 - x.gamma_upper(shape, regularized=1))
+
+
+def _gamma_series(shape: arb, x: arb) -> arb:
+    """x^a e^-x / Γ(a + 1) times the sum over k of x^k / ((a + 1) ... (a + k))."""
+    total, term, next_shape, negligible = arb(0), arb(1), shape + 1, arb(2) ** -ctx.prec
+    for _ in range(_MOST_TERMS):
+        total, term, next_shape = total + term, term * x / next_shape, next_shape + 1
+        if term < negligible and x < next_shape:
+            # The terms from here on fall faster than a geometric series.
+            rest = arb(0).union(term / (1 - x / next_shape))
+            return (shape * x.log() - x - (shape + 1).lgamma()).exp() * (total + rest)
+    return arb.nan()
 
 
 def gamma_tail(shape: arb, x: arb) -> arb:
-    return _either(lambda: x.gamma_upper(shape, regularized=1), lambda: x.gamma_lower(shape, regularized=1))
+    return _best_of(lambda: x.gamma_upper(shape, regularized=1), lambda: 1 - gamma_cdf(shape, x))
 
 
 def _root(tail: Callable[[arb], arb], slope: Callable[[arb], arb], level: arb, start: arb) -> arb:

@@ -81,8 +81,7 @@ class Numbers:
         """A value that goes into further arithmetic."""
         if (
             isinstance(value, str)
-            or (value.is_Integer
-            and is_short(value, _ANSWER_DIGITS))
+            or (value.is_Integer and is_short(value, _ANSWER_DIGITS))
             or value.is_infinite
         ):
             return self.write(value)

@@ -50,7 +50,7 @@ def _derived(page: Narrator, sample: Sample, statistics: Statistics) -> list[Cha
     used = dict.fromkeys(
         named for law in laws for named in n.find(statistics.joint(law), n.Named, shown=True)
     )
-    if statistics.spread in used:
+    if laws and statistics.spread in used:
         used = dict.fromkeys([*n.find(statistics.mean, n.Named), *used])
     chains = []
     for named in used:
