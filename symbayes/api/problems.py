@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symbayes.api.constants import constant
 from symbayes.api.sources import read_source
-from symbayes.errors import SymbayesError, listing, located
+from symbayes.errors import Position, SymbayesError, listing, located
 from symbayes.exact import digits
 from symbayes.exact.special import NO_CLOSED_FORM
 from symbayes.explain.conventions import STYLES
@@ -39,6 +39,7 @@ class Model:
         self, source: str, file: str, constants: Mapping[str, object], *, answering: bool
     ) -> list[Solved]:
         statements = [*(constant(name, value) for name, value in constants.items()), *parse(source, file)]
+        self._file = file
         self._texts = _texts(statements)
         scope, network = declare(statements, QUANTITY_NAMES)
         self._engine = Engine(network)
@@ -110,7 +111,10 @@ class _Written:
 
         if style not in STYLES:
             raise SymbayesError(f"there is no style {style}; choose {listing(STYLES)}")
-        return explain(self._model._texts, self._history, self._solved, self._model._engine, STYLES[style])
+        with located(Position(self._model._file)):
+            return explain(
+                self._model._texts, self._history, self._solved, self._model._engine, STYLES[style]
+            )
 
 
 def write(

@@ -18,6 +18,10 @@ def neat(value: Expr) -> Expr:
         return sympy.factor_terms(value) if value.has(Add) and not value.is_Add else value
     if not is_small(value):
         return sympy.factor_terms(value)
+    if exponentials := [factor for factor in Mul.make_args(value) if isinstance(factor, sympy.exp)]:
+        exponent = Add(*(factor.exp for factor in exponentials))
+        rest = Mul(*(factor for factor in Mul.make_args(value) if factor not in exponentials))
+        return neat(rest) * sympy.exp(neat(exponent))
     if value.has(sympy.gamma, sympy.beta, sympy.binomial, sympy.factorial):
         cancelled = (
             sympy.gammasimp(value.rewrite(sympy.gamma)) if value.has(sympy.gamma, sympy.beta) else value

@@ -7,45 +7,66 @@ from flint import arb, ctx
 from symbayes import limits
 
 _NEWTON_STEPS = 400
-_MOST_TERMS = 500_000
+_MOST_TERMS = 300_000
+_LARGE = 20_000
 
 
 def _best_of(*routes: Callable[[], arb]) -> arb:
-    """The first route that gives most of the wanted precision, with more to work in if need be."""
-    wanted, best = ctx.prec, arb.nan()
+    """The first route that gives any digits, with more precision to work in if it loses many."""
+    wanted, value = ctx.prec, arb.nan()
     for route in routes:
         for bits in (wanted + 32, 2 * wanted + 256, 4 * wanted + 2048):
             with ctx.workprec(bits):
                 value = route()
-            if value.is_finite() and not (best.is_finite() and best.rad() <= value.rad()):
-                best = value
-            if best.is_finite() and best.rel_accuracy_bits() >= wanted * 3 // 4:
-                return best
-    return best
+            if not value.is_finite() or value.rel_accuracy_bits() >= wanted // 2 + 16:
+                break
+        if value.is_finite() and value.rel_accuracy_bits() > 0:
+            break
+    return value
 
 
-def beta_cdf(a: arb, b: arb, x: arb) -> arb:
-    routes = [lambda: x.beta_lower(a, b, regularized=1), lambda: 1 - (1 - x).beta_lower(b, a, regularized=1)]
-    return _best_of(*(routes if x * (a + b) < a else reversed(routes)))
+def _series(x: arb, top: arb | None, bottom: arb) -> arb:
+    """The sum over k of x^k (top)_k / (bottom)_k, in rising factorials. None leaves the top out."""
+    total, term, negligible = arb(0), arb(1), arb(2) ** -ctx.prec
+    for k in range(_MOST_TERMS):
+        ratio = x / (bottom + k) if top is None else x * (top + k) / (bottom + k)
+        total, term = total + term, term * ratio
+        if k % 8 == 0 and term < negligible * total:
+            # The ratios move steadily towards 0 or x, so a geometric series bounds the rest.
+            bound = ratio if top is None else ratio.max(x)
+            if bound < 1:
+                return total + arb(0).union(term / (1 - bound))
+    return arb.nan()
+
+
+def _beta_series(a: arb, b: arb, x: arb, rest: arb) -> arb:
+    log_front = a * x.log() + b * rest.log() + (a + b).lgamma() - (a + 1).lgamma() - b.lgamma()
+    return log_front.exp() * _series(x, a + b, a + 1)
+
+
+def _terms_needed(a: arb, b: arb, x: arb, rest: arb) -> arb:
+    """Roughly: those before the ratio falls below 1, and those that it then takes to fade."""
+    return ((x * (a + b) - a).max(arb(0)) + 100) / rest
+
+
+def beta_cdf(a: arb, b: arb, x: arb, rest: arb | None = None) -> arb:
+    """`rest` is 1 - x, where that is known better than subtraction would give."""
+    rest = 1 - x if rest is None else rest
+    if a.min(b) > _LARGE:
+        routes = [lambda: x.beta_lower(a, b, regularized=1), lambda: 1 - rest.beta_lower(b, a, regularized=1)]
+        return _best_of(*(routes if x * (a + b) < a else reversed(routes)))
+    # Arb's own function can take minutes when only one parameter is large.
+    routes = [lambda: _beta_series(a, b, x, rest), lambda: 1 - _beta_series(b, a, rest, x)]
+    return _best_of(
+        *(reversed(routes) if _terms_needed(b, a, rest, x) < _terms_needed(a, b, x, rest) else routes)
+    )
 
 
 def gamma_cdf(shape: arb, x: arb) -> arb:
     # Arb's own lower function is slow and loose for a large shape.
     if x < 8 or x < shape - 6 * shape.sqrt():
-        return _gamma_series(shape, x)
+        return (shape * x.log() - x - (shape + 1).lgamma()).exp() * _series(x, None, shape + 1)
     return _best_of(lambda: 1 - x.gamma_upper(shape, regularized=1))
-
-
-def _gamma_series(shape: arb, x: arb) -> arb:
-    """x^a e^-x / Γ(a + 1) times the sum over k of x^k / ((a + 1) ... (a + k))."""
-    total, term, next_shape, negligible = arb(0), arb(1), shape + 1, arb(2) ** -ctx.prec
-    for _ in range(_MOST_TERMS):
-        total, term, next_shape = total + term, term * x / next_shape, next_shape + 1
-        if term < negligible and x < next_shape:
-            # The terms from here on fall faster than a geometric series.
-            rest = arb(0).union(term / (1 - x / next_shape))
-            return (shape * x.log() - x - (shape + 1).lgamma()).exp() * (total + rest)
-    return arb.nan()
 
 
 def gamma_tail(shape: arb, x: arb) -> arb:
@@ -65,7 +86,9 @@ def _root(tail: Callable[[arb], arb], slope: Callable[[arb], arb], level: arb, s
         step = ((mass / level).log() * mass / slope(u)).mid()
         if not step.is_finite():
             break
-        u = (u - step).mid()
+        # Far out in a tail the series are slow, so the steps may only double.
+        reach = 1 + abs(u - start).mid()
+        u = (u - step.min(reach).max(-reach)).mid()
         if abs(step) < radius:
             if tail((u - radius).mid()) < level < tail((u + radius).mid()):
                 return u + arb(0, 2 * radius)
@@ -80,8 +103,7 @@ def beta_quantile(a: arb, b: arb, level: arb) -> arb:
         return 1 / (1 + (-u).exp())
 
     def below(u: arb) -> arb:
-        near_one = u > 30
-        return 1 - beta_cdf(b, a, logistic(-u)) if near_one else beta_cdf(a, b, logistic(u))
+        return beta_cdf(a, b, logistic(u), logistic(-u))
 
     def slope(u: arb) -> arb:
         return (log_constant + a * logistic(u).log() + b * logistic(-u).log()).exp()

@@ -1,5 +1,6 @@
 """From a SymPy value to a formula, in the order that people write: n - k, never -k + n."""
 
+import math
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -84,6 +85,8 @@ class Writer:
         return not base.free_symbols or not self._assumptions.signs(base) <= {-1, 0}
 
     def _product(self, value: Expr) -> n.Node:
+        if root := _as_one_root(value):
+            return root
         coefficient, rest = value.as_coeff_Mul()
         above: list[tuple[Expr, Expr]] = []
         below: list[tuple[Expr, Expr]] = []
@@ -130,6 +133,22 @@ class Writer:
         ]
         roots = [self(base) for base, exponent in ordered if exponent == S.Half]
         return [*factors, n.Call("sqrt", (build.multiply(roots),))] if roots else factors
+
+
+def _as_one_root(value: Expr) -> n.Node | None:
+    """(39/40)^(1/5), which SymPy spreads over several powers."""
+    coefficient, rest = value.as_coeff_Mul()
+    powers = [factor.as_base_exp() for factor in Mul.make_args(rest)]
+    if not all(base.is_Integer and exponent.is_Rational for base, exponent in powers):
+        return None
+    degree = math.lcm(*(exponent.q for _, exponent in powers))
+    if not 2 < degree <= 1000 or coefficient.q == 1 or coefficient.q.bit_length() > 64:
+        return None
+    radicand = abs(value) ** degree
+    if max(radicand.p, radicand.q) > 10**8:
+        return None
+    root = n.Power(rational(radicand), n.Quotient(build.ONE, build.integer(degree)))
+    return n.Negative(root) if coefficient < 0 else root
 
 
 def _better_below(radicand: int, denominator: int) -> bool:

@@ -16,8 +16,11 @@ class Conventions(NamedTuple):
     # Leave 1 - 0.05 as it is, and compare posteriors without working out the evidence.
     open_complements: bool = False
     alpha_comparisons: bool = False
-    # The fewest hypotheses that get a Bayes' Box.
+    # The fewest hypotheses that get a Bayes' Box, and a bar chart.
     box_from: int = 4
+    bars_from: int = 9
+    draws_every_graph: bool = False
+    speaks_percentages: bool = True
 
 
 _GREEK_PRIOR = {"Normal.mean": "nu m", "Normal.sd": "tau s", "Normal.variance": "tau^2 s^2"}
@@ -28,7 +31,9 @@ STYLES = {
     style.name: style
     for style in (
         Conventions("article", False, False, "star", _GREEK_PRIOR, _GREEK_POSTERIOR),
-        Conventions("chapter", True, True, "prime", _LATIN, {}, box_from=2),
+        Conventions(
+            "chapter", True, True, "prime", _LATIN, {}, box_from=2, bars_from=3, speaks_percentages=False
+        ),
         Conventions(
             "logic",
             False,
@@ -38,6 +43,7 @@ STYLES = {
             _GREEK_POSTERIOR,
             open_complements=True,
             alpha_comparisons=True,
+            draws_every_graph=True,
         ),
     )
 }

@@ -1,6 +1,8 @@
 """The small statements that are made about a family's law: its support, its name, its letters."""
 
+from symbayes.exact.evaluate import Value
 from symbayes.explain.steps import Chain, chain
+from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.model.laws import Parametric
 
@@ -20,6 +22,12 @@ def follows(name: n.Node, given: tuple[n.Node, ...], law: Parametric) -> n.Follo
         "" if is_plain and place < law.family.unnamed else word for place, word in enumerate(law.arguments)
     )
     return n.Follows(name, given, law.family.name, law.formulas, names)
+
+
+def bernoulli_chance(law: Parametric, value: Value) -> n.Node:
+    """p or 1 - p, with p as it was typed."""
+    chance = law.arguments["p"]
+    return chance if value == 1 else build.minus(build.ONE, chance)
 
 
 def definition(node: n.Node) -> Chain | n.Node:

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 from sympy import Expr
 
 from symbayes.exact.evaluate import Value
+from symbayes.exact.simplify import neat
 from symbayes.exact.writing import Writer
 from symbayes.explain.conventions import Conventions
+from symbayes.explain.laws import bernoulli_chance
 from symbayes.explain.letters import Letters
 from symbayes.explain.numbers import Numbers, flavour_of
 from symbayes.explain.steps import Chain, Step, chain, is_rounded
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.engine import Engine
-from symbayes.model.facts import Equals, Fact, Facts, is_density, pinned, shown_values
+from symbayes.model.facts import SUPPOSED, Equals, Fact, Facts, is_density, pinned, shown_values
 from symbayes.model.laws import Law, Parametric, Tabulated
 from symbayes.model.samples import Sample
 
@@ -97,7 +99,12 @@ class Narrator:
         return not any(is_density(fact, self.network) for fact in query.event)
 
     def symbol(self, query: Query) -> n.Probability:
-        small_p = not self.is_probability(query) or any(isinstance(fact, Sample) for fact in query.event)
+        is_data = all(
+            isinstance(fact, Sample)
+            or (fact.batch != SUPPOSED and isinstance(fact.event, n.Compare) and isinstance(fact, Equals))
+            for fact in query.event
+        )
+        small_p = is_data or not self.is_probability(query)
         return n.Probability(events(query.event), events(query.given), density=small_p)
 
     def density_symbol(self, name: n.Random, given: Facts) -> n.Probability:
@@ -107,7 +114,9 @@ class Narrator:
         """The likelihood as a function of one variable, under as much of the context as still matters."""
         stand_in = Equals(name, "", name)
         matters = [fact for fact in self.reduced(Query(data, (stand_in, *context))).given if fact != stand_in]
-        return n.Probability(events(data), (n.AnyValue(name), *events(tuple(matters))), density=True)
+        return n.Probability(
+            events(data), (n.AnyValue(name), *events(tuple(matters))), self.symbol(Query(data)).density
+        )
 
     def in_order(self, factors: Sequence[n.Node]) -> list[n.Node]:
         """A likelihood followed by its priors, in the style's order."""
@@ -141,7 +150,9 @@ class Narrator:
         law = self.law(fact.variable, given)
         if isinstance(law, Tabulated):
             return law.probability(fact.value)
-        is_plain = build.is_literal(fact.shown) and law.family.name != "Bernoulli"
+        if law.family.name == "Bernoulli":
+            return bernoulli_chance(law, fact.value)
+        is_plain = build.is_literal(fact.shown)
         letter = n.Name(fact.variable.text, fact.variable.index)
         return build.tidy(law.density(n.Named(letter, fact.shown) if is_plain else fact.shown))
 
@@ -194,6 +205,18 @@ class Narrator:
         while working and working[-1] in answer:
             working.pop()
         return chain(first, *working, *answer), None
+
+    def worked_out(self, sides: Sequence[n.Node | None]) -> Chain:
+        """A letter's value on the way to an answer: an exact decimal needs no fraction after it."""
+        assert sides[0] is not None
+        value = neat(self.evaluator.number(sides[0]))
+        whole = self.concluded(sides, value)[0]
+        is_repeated = (
+            len(whole.sides) > 2
+            and build.is_fraction(whole.sides[-1])
+            and whole.sides[-2] == self.numbers.exactly(value)
+        )
+        return Chain(whole.sides[:-1], whole.relations[:-1]) if is_repeated else whole
 
     def result(self, symbol: n.Node, value: Value, *, probability: bool = False, at_least: int = 0) -> Chain:
         return chain(symbol, *self.numbers.answer(value, probability=probability, at_least=at_least))

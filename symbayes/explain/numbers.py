@@ -12,6 +12,7 @@ from symbayes.exact.evaluate import Evaluator, Value
 from symbayes.exact.special import NO_CLOSED_FORM
 from symbayes.exact.writing import Writer
 from symbayes.explain.conventions import Conventions
+from symbayes.explain.steps import is_rounded
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.model.laws import Parametric
@@ -20,7 +21,7 @@ from symbayes.model.network import Network
 Flavour = Literal["fraction", "decimal", "percent"]
 
 # The most digits in all that an exact value may have: inside a calculation, and as an answer.
-_OPERAND_DIGITS, _ANSWER_DIGITS = 9, 24
+_OPERAND_DIGITS, _ANSWER_DIGITS, _SUM_DIGITS = 9, 24, 14
 _UNREADABLE = (*NO_CLOSED_FORM, sympy.erf, sympy.erfc)
 
 
@@ -100,9 +101,19 @@ class Numbers:
 
     def _symbolic(self, value: Expr) -> n.Node:
         number, symbols = value.as_independent(*value.free_symbols, as_Add=False)
-        if is_short(number, _OPERAND_DIGITS) or not all(s.is_Dummy for s in value.free_symbols):
+        if (number.is_Rational and is_short(number, _OPERAND_DIGITS)) or not all(
+            s.is_Dummy for s in value.free_symbols
+        ):
             return self.write(value)
         return build.multiply([self.rounded(number, 6), self.write(symbols)])
+
+    def alike(self, operands: list[n.Node]) -> list[n.Node]:
+        """Terms to be added, all as fractions if one of them has to be."""
+        if not any(map(build.is_fraction, operands)) or any(map(is_rounded, operands)):
+            return operands
+        return [
+            self.write(self._evaluator.number(each)) if build.is_literal(each) else each for each in operands
+        ]
 
     def entry(self, typed: n.Node, value: Expr) -> n.Node:
         """A probability from a table, kept as it was typed where the style allows."""
@@ -156,16 +167,20 @@ class Numbers:
     def spoken(self, value: Expr) -> n.Node:
         """A probability as a sentence gives it."""
         return (
-            self.decimal(value, probability=True)
-            if self._conventions.name == "chapter"
-            else self.percentage(value)
+            self.percentage(value)
+            if self._conventions.speaks_percentages
+            else self.decimal(value, probability=True)
         )
 
     def answer(self, value: Value, *, probability: bool = False, at_least: int = 0) -> list[n.Node]:
         """The exact value if it can be read, and the style's decimal or percentage."""
         if isinstance(value, str) or not value.is_number:
             return [self.operand(value, probability=False)]
-        exact = [self.write(value)] if is_short(value, _ANSWER_DIGITS) else []
+        exact = (
+            [self.write(value)]
+            if is_short(value, _SUM_DIGITS if value.has(sympy.Add) else _ANSWER_DIGITS)
+            else []
+        )
         if exact and (value.is_Integer or value.is_infinite):
             return exact
         if probability and not self._conventions.decimals:
@@ -182,6 +197,7 @@ class Numbers:
         places: int | None = None,
         spoken: bool = False,
         probability: bool = True,
+        has_total: bool = False,
     ) -> list[n.Node]:
         """A table's column: all exact, or else all to the same number of places."""
         if not all(value.is_number for value in values):
@@ -208,7 +224,8 @@ class Numbers:
         ):
             return [self.write(value) for value in values]
         scaled = [value * 100 if percent else value for value in values]
-        largest = max((digits.magnitude(value) for value in scaled if digits.sign(value)), default=0)
+        entries = scaled[:-1] if has_total else scaled
+        largest = max((digits.magnitude(value) for value in entries if digits.sign(value)), default=0)
         places = places or max(1 if percent else 4, 2 - largest)
         return [self._to_places(value, places, percent) for value in scaled]
 
@@ -216,7 +233,7 @@ class Numbers:
     def _to_places(value: Expr, places: int, percent: bool) -> n.Node:
         if digits.sign(value) == 0:
             return build.ZERO
-        shown = digits.to_places(value, places) or digits.to_significant(value, 2)
+        shown = digits.to_places(value, places)
         return _number(
             shown,
             percent=percent,

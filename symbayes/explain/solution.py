@@ -40,12 +40,16 @@ def explain(
     page = Narrator(engine, conventions, [*map(n.Name, names), *counts])
     if any(asked.kind == "quasi_sample" for solved in answers for asked in solved.quantities.values()):
         page.memory[WORTH_IS_ASKED] = True
+    # A lone conjugate update drops the factors that do not involve its unknown.
+    needs_constants = page.network.is_network or any(
+        asked.data for solved in answers for asked in solved.quantities.values()
+    )
     state_model(page, scope)
     parts = [Part("model", steps=_take_steps(page))]
     for state in history:
         if state.batches:
             new = tuple(fact for fact in state.facts if fact.batch == state.batches)
-            state_observations(page, new, again=state.batches > 1)
+            state_observations(page, new, again=state.batches > 1, with_constants=needs_constants)
             parts.append(Part("data", steps=_take_steps(page)))
         previous = None
         for solved in (solved for solved in answers if solved.observations is state):
@@ -94,7 +98,8 @@ def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool) -
         ]
         if has_update and part.steps[-1].kind == "parameter" and not part.steps[-1].data["is_converted"]:
             part.steps.pop()
-        part.topic, part.steps, part.results = topic, part.steps + is_new, part.results + results
+        new_results = [result for result in results if result not in part.results]
+        part.topic, part.steps, part.results = topic, part.steps + is_new, part.results + new_results
         return
     if not asked or asked.kind != "posterior":
         update, steps = _split_off_update(steps)
@@ -104,11 +109,11 @@ def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool) -
 
 def _split_off_update(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     """An update that the working starts with gets a heading of its own, since later questions draw on it too."""
-    if steps[0].kind not in ("prior_kernel", "box_theorem"):
+    if steps[0].kind not in ("prior_kernel", "box_theorem") or steps[0].data.get("case"):
         return [], steps
     start = next((place for place, step in enumerate(steps) if step.kind in _UPDATE_ENDS), 0)
     end = next((place for place in range(start, len(steps)) if steps[place].kind not in _UPDATE_ENDS), 0)
-    return ([], steps) if steps[end].kind == "left_over" else (steps[:end], steps[end:])
+    return steps[:end], steps[end:]
 
 
 def _topic(page: Narrator, asked: Quantity, *, whole: bool) -> Step:

@@ -180,6 +180,8 @@ def tidy(node: Node) -> Node:
     if isinstance(node, Named | Name | Probability):
         return node
     match node := with_children(node, tidy):
+        case Sum((first, Negative(Sum((second, Negative(inner)))))) if first == second == ONE:
+            return inner
         case Sum(terms):
             whole = [value for term in terms if (value := as_integer(term)) is not None]
             return integer(sum(whole)) if len(whole) == len(terms) else add(terms)

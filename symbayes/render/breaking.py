@@ -80,7 +80,13 @@ class Breaker:
             case n.Negative(operand):
                 return self._joined([("-", operand, Level.BIG)], room)
             case n.Quotient(top, bottom):
-                return self._joined([("", top, Level.POWER), (r" \bigg/ ", bottom, Level.POWER)], room)
+                return self._joined(
+                    [
+                        ("", top, Level.POWER),
+                        (" / " if printer.in_script else r" \bigg/ ", bottom, Level.POWER),
+                    ],
+                    room,
+                )
             case n.Power(base, exponent) if width(printer(exponent)) < 6:
                 return self._bracketed("", base, room, printer(n.Power(n.Name("x"), exponent))[1:])
             case n.Call("sqrt", (radicand,)):

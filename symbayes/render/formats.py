@@ -18,6 +18,7 @@ from symbayes.syntax.prose import Prose
 Cell = n.Node | Chain | str | None
 Include = Callable[..., str]
 TERMINAL_WIDTH = 88
+_MOST_SHRUNK = 1.55
 
 
 class Format:
@@ -107,6 +108,10 @@ class Latex(Format):
             max(cell_width(text, row) for row, text in enumerate(column)) + 1.2
             for column in zip(*cells, strict=True)
         ]
+        if options.get("words") and options["head"] == 2 and sum(widths) > _MOST_SHRUNK * LINE:
+            # The header row of symbols goes before the type becomes too small to read.
+            bold = [row - 1 for row in options["bold"]]
+            return self.table([rows[0], *rows[2:]], **options | {"head": 1, "bold": bold})
         blocks = _in_blocks(cells, widths, LINE) if across else [cells]
         needed = widths[0] + max(widths[1:]) if across else sum(widths)
         is_tall = any("\\frac" in text for row in cells for text in row)
@@ -166,14 +171,15 @@ class Terminal(Format):
         lines = []
         for chain in chains:
             left, *others = self._sides(chain)
-            whole, indent = " ".join([left, *others]), " " * (_columns(left) + 1)
+            whole, indent = " ".join([left, *others]), _columns(left) + 1
             if len(whole) <= TERMINAL_WIDTH - 4 or not others:
-                lines.append(whole)
-            elif len(indent) <= 24:
-                lines += [f"{left} {others[0]}", *(indent + side for side in others[1:])]
+                rows = [whole]
+            elif indent + max(map(len, others)) <= TERMINAL_WIDTH - 4 or indent <= 12:
+                rows = [f"{left} {others[0]}", *(" " * indent + side for side in others[1:])]
             else:
-                lines += [left, *(f"  {side}" for side in others)]
-        return self.include("display", lines=[piece for line in lines for piece in _wrapped_formula(line)])
+                rows, indent = [left, *(f"  {side}" for side in others)], 2
+            lines += [piece for row in rows for piece in _wrapped_formula(row, indent)]
+        return self.include("display", lines=lines)
 
     def table(self, rows: list[list[Cell]], **options: Any) -> str:
         cells = [["…" if cell is None else self.cell(cell) for cell in row] for row in rows]
@@ -193,12 +199,11 @@ class Terminal(Format):
         return textwrap.fill(text, TERMINAL_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def _wrapped_formula(line: str) -> list[str]:
-    """A long line broken before its plus signs."""
-    indent = " " * (len(line) - len(line.lstrip()) + 4)
+def _wrapped_formula(line: str, indent: int) -> list[str]:
+    """A long line broken before its plus signs and slashes."""
     lines = [""]
-    for piece in re.split(r"(?= \+ )", line):
+    for piece in re.split(r"(?= [+/] )", line):
         if lines[-1].strip() and len(lines[-1] + piece) > TERMINAL_WIDTH - 4:
-            lines.append(indent[:-1])
+            lines.append(" " * (indent + 1))
         lines[-1] += piece
     return lines

@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
 from symbayes.errors import Position, SymbayesError, did_you_mean
-from symbayes.explain.steps import Chain, Derivation, Step
+from symbayes.explain.steps import Chain, Derivation, Part, Step
 from symbayes.formula import nodes as n
 from symbayes.formula.build import DOTS
 from symbayes.render.formats import Format, Latex, Terminal
@@ -116,6 +116,19 @@ class Page:
     def value(self, chain: Chain) -> str:
         """The end of a chain, as a sentence says it."""
         return "about " * chain.is_rounded + self.show(chain.sides[-1])
+
+    def values(self, chain: Chain) -> str:
+        """All of a result but its symbol."""
+        if len(chain.sides) == 1:
+            return self.show(chain)
+        return (
+            self.value(chain)
+            if len(chain.sides) == 2
+            else self.show(Chain(chain.sides[1:], chain.relations[1:]))
+        )
+
+    def summary(self, part: Part) -> str:
+        return self.show(Step("summary", {"topic": part.topic, "results": part.results}))
 
     def display(self, chains: Sequence[Chain | n.Node], end: str = ".") -> str:
         return _block(self._format.display([_as_chain(each) for each in chains], end))

@@ -26,6 +26,13 @@ class TerminalPrinter(TextbookPrinter):
     def sign_between(self, product: n.Product, left: n.Node, right: n.Node) -> str:
         return super().sign_between(product, left, right) or ("" if isinstance(left, n.Number) else " ")
 
+    def _quotient(self, node: n.Quotient) -> str:
+        top = self.within(
+            node.top, Level.POWER if isinstance(node.top, n.Product | n.Quotient) else Level.PRODUCT
+        )
+        bottom = self.within(node.bottom, Level.POWER)
+        return f"{top} / {bottom}" if " " in top + bottom else f"{top}/{bottom}"
+
     def _power(self, node: n.Power) -> str:
         whole = build.as_integer(node.exponent)
         if whole is None or whole < 0:

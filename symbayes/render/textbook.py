@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from symbayes.formula import nodes as n
-from symbayes.formula.build import TWO
+from symbayes.formula.build import TWO, as_integer, integer
 from symbayes.formula.printing import Level, Printer
 from symbayes.render.typography import is_numbered, names_itself, spelling
 
@@ -95,7 +95,7 @@ class TextbookPrinter(Printer):
         )
 
     def event_separator(self, events: tuple[n.Node, ...]) -> str:
-        are_propositions = not any(isinstance(event, n.AnyValue | n.Members) for event in events)
+        are_propositions = not any(isinstance(event, n.Members) for event in events)
         return self.words["and"] if self.style == "logic" and are_propositions else self.comma
 
     def probability_letter(self, node: n.Probability) -> str:
@@ -116,9 +116,12 @@ class TextbookPrinter(Printer):
         ]
 
     def members(self, node: n.Members, dots: str) -> str:
-        first, last = (self(n.Name(node.sequence, end)) for end in (node.first, node.last))
-        adjacent = isinstance(node.first, n.Number) and node.last == n.Number(node.first.digits + 1)
-        return self.comma.join([first, last] if adjacent else [first, dots, last])
+        first, last = as_integer(node.first), as_integer(node.last)
+        is_short = first is not None and last is not None and last - first < 3
+        places = (
+            map(integer, range(first or 0, (last or 0) + 1)) if is_short else (node.first, None, node.last)
+        )
+        return self.comma.join(self(n.Name(node.sequence, place)) if place else dots for place in places)
 
 
 def variance_of(sd: n.Node) -> n.Node:

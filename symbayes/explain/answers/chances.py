@@ -10,7 +10,7 @@ from symbayes.exact.simplify import neat
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.finite.structure import Structure, without
 from symbayes.explain.narrator import Narrator, Query, Working, arithmetic, events, subjects
-from symbayes.explain.steps import Chain, chain
+from symbayes.explain.steps import Chain, Step, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.distributions import is_range
@@ -45,7 +45,21 @@ def is_probability(page: Narrator, asked: Quantity) -> bool:
 def derive_chance(reasoner: Reasoner, asked: Quantity, *, interpret: bool) -> Chain:
     assert isinstance(asked.value, Expr)
     page, symbol = reasoner.page, symbol_of(reasoner.page, asked)
+    start = len(page.steps)
     working = {"odds": _odds, "bayes_factor": _bayes_factor}.get(asked.kind, _probability)(reasoner, asked)
+    if start < len(page.steps) and page.steps[start].data.get("is_lemma"):
+        needed = [page.symbol(query) for query in reasoner.needed]
+        page.steps.insert(
+            start,
+            Step(
+                "plan",
+                {
+                    "needed": needed,
+                    "hidden": page.network.is_network and working.data.get("hidden"),
+                    "names": working.data.get("names"),
+                },
+            ),
+        )
     result = page.conclude(working, symbol, asked.value, probability=is_probability(page, asked))
     if len(asked.events) == 1 and working.kind != "single_value":
         reasoner.remember(page.reduced(query_of(asked)))

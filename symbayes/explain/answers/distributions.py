@@ -21,6 +21,9 @@ from symbayes.model.facts import Facts, facts_of, fixing
 from symbayes.model.laws import Parametric
 
 
+_MOST_COMPONENTS = 6
+
+
 def conditions_of(page: Narrator, asked: Quantity) -> Facts:
     return page.engine.graph.relevant(n.variables_in(asked.subject), asked.given).facts
 
@@ -59,8 +62,18 @@ def taking(page: Narrator, subject: n.Node, value: Value, given: Facts) -> Query
 def derive_values(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) -> dict[Value, Query]:
     """The probability of each value, with its derivation on the page."""
     queries = {value: taking(reasoner.page, subject, value, given) for value in finite.probabilities}
+    reasoner.wanted_whole.add(build.meaning_of(subject))
     reasoner.need_rows([query for query in queries.values() if query.event])
     return queries
+
+
+def derive_components(page: Narrator, subject: n.Node, given: Facts, mixture: Mixture) -> None:
+    """The update within each case of a mixture."""
+    if len(mixture.components) > _MOST_COMPONENTS:
+        raise TooLongError
+    for case, _, part in mixture.components:
+        if isinstance(part, Fitted) and part.family.continuous:
+            conjugate.distribution(page, n.variables_in(subject)[0], given + case, brief=True, case=case)
 
 
 def derive_distribution(reasoner: Reasoner, asked: Quantity) -> list[Chain]:
@@ -76,6 +89,7 @@ def derive_distribution(reasoner: Reasoner, asked: Quantity) -> list[Chain]:
             page.say("named", law=line, family=law.family, is_derived=is_derived)
         return [chain(line)]
     if isinstance(distribution, Mixture):
+        derive_components(page, subject, given, distribution)
         parts = []
         for case, weight, component in distribution.components:
             reasoner.need(Query(case, given))

@@ -3,7 +3,7 @@
 from sympy import sqrt
 
 from symbayes.exact.simplify import neat
-from symbayes.explain.answers.distributions import derive_values, law_of, shown_value
+from symbayes.explain.answers.distributions import derive_components, derive_values, law_of, shown_value
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.narrator import Query, Working, arithmetic, events
 from symbayes.explain.steps import Chain, chain
@@ -92,11 +92,13 @@ def _over_cases(
     reasoner: Reasoner, subject: n.Node, given: Facts, mixture: Mixture, mean: Pair | None
 ) -> list[n.Node]:
     page, symbols, numbers = reasoner.page, [], []
+    derive_components(page, subject, given, mixture)
     for case, _, part in mixture.components:
         chance, weight = page.reduced(Query(case, given)), reasoner.need(Query(case, given))
-        own = list(_need(reasoner, "mean", subject, given + case, part))
+        inside = page.engine.graph.relevant(n.variables_in(subject), given + case).facts
+        own = list(_need(reasoner, "mean", subject, inside, part))
         if mean:
-            within = _need(reasoner, "variance", subject, given + case, part)
+            within = _need(reasoner, "variance", subject, inside, part)
             own = [
                 n.Sum((spread, _distance(centre, overall)))
                 for spread, centre, overall in zip(within, own, mean, strict=True)

@@ -5,7 +5,7 @@ from symbayes.explain.continuous.interpretation import interpret
 from symbayes.explain.continuous.square import complete_square
 from symbayes.explain.continuous.update import Setting
 from symbayes.explain.laws import definition, support_of
-from symbayes.explain.narrator import Narrator, TooLongError
+from symbayes.explain.narrator import Narrator, TooLongError, events
 from symbayes.explain.steps import PROPORTIONAL, Chain, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -35,8 +35,13 @@ def is_updated(page: Narrator, name: n.Random, given: Facts) -> bool:
     return bool(update_of(name, _relevant(page, name, given), page.engine).likelihood.coefficients)
 
 
-def distribution(page: Narrator, name: n.Random, given: Facts, *, brief: bool = False) -> Parametric:
-    """The variable's distribution in letters. `brief` leaves out what the update means."""
+def distribution(
+    page: Narrator, name: n.Random, given: Facts, *, brief: bool = False, case: Facts = ()
+) -> Parametric:
+    """The variable's distribution in letters. `brief` leaves out what the update means.
+
+    `case` is named first, where this is one of several parts of a mixture.
+    """
     given = _relevant(page, name, given)
     if not is_updated(page, name, given):
         return page.family_law(name, given)
@@ -47,7 +52,7 @@ def distribution(page: Narrator, name: n.Random, given: Facts, *, brief: bool = 
             (facts for facts in shown if selecting <= facts < set(given)), key=len, default=frozenset()
         )
         update = setting(page, name, given, tuple(fact for fact in given if fact in known))
-        _derive(update)
+        _derive(update, case)
         if not brief:
             interpret(update)
         shown = page.memory["posteriors", name] = shown | {frozenset(given): update.posterior}
@@ -69,7 +74,7 @@ def setting(page: Narrator, name: n.Random, given: Facts, known: Facts) -> Setti
     return Setting(page, name, data, context, prior, includes_data)
 
 
-def _derive(update: Setting) -> None:
+def _derive(update: Setting, case: Facts) -> None:
     page, name = update.page, update.name
     # A square is completed in letters; exponents are collected in numbers.
     reduced = (
@@ -80,6 +85,7 @@ def _derive(update: Setting) -> None:
     page.say(
         "prior_kernel",
         name=name,
+        case=events(case),
         carried=[definition(letter) for letter in update.prior.formulas if update.includes_data],
         chains=[
             chain(

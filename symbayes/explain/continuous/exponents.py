@@ -75,9 +75,7 @@ def collect_exponents(update: Setting, product: n.Node) -> None:
 def _solved(update: Setting, letter: n.Node, rule: n.Node | None) -> Chain:
     if rule and not any(n.find(rule, n.Named)) and any(n.find(rule, n.Name)):
         return chain(letter, rule)
-    return update.page.concluded(
-        [letter, rule, rule and build.put_in(rule)], update.page.evaluator.number(letter)
-    )[0]
+    return update.page.worked_out([letter, rule, rule and build.put_in(rule)])
 
 
 def _density(update: Setting) -> Chain | None:

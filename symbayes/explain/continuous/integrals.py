@@ -7,6 +7,7 @@ from symbayes.explain.continuous import conjugate
 from symbayes.explain.continuous.exponents import written_kernel
 from symbayes.explain.continuous.square import left_over
 from symbayes.explain.narrator import Narrator, Query, Working
+from symbayes.explain.steps import Step
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.distributions import update_of
@@ -30,11 +31,14 @@ def marginal(page: Narrator, query: Query, name: n.Random) -> Working:
     densities = [update.prior.density(name), *likelihoods]
     constants = [in_textbook_order(update.factored(densities[place]).constant) for place in update.order]
     pattern, normaliser = update.factored(update.posterior.density(name))
-    area = build.divide(*map(build.multiply, reversed(build.factors_of(normaliser))))
+    area = _reciprocal(normaliser)
     if update.is_quadratic:
+        start = len(page.steps)
         conjugate.distribution(
             page, name, update.given, brief=any(fact.batch == SUPPOSED for fact in query.event)
         )
+        if len(page.steps) > start:
+            page.steps.insert(start, Step("integral_plan", {"name": name, "target": page.symbol(query)}))
         outside = [*constants, build.exp(left_over(update))]
         closed = build.multiply([*outside, area], spaced=True)
         sides = [
@@ -60,6 +64,13 @@ def marginal(page: Narrator, query: Query, name: n.Random) -> Working:
         "constants": page.new_constants(query),
     }
     return Working("marginal", [integral(update.product_symbol), *sides], about)
+
+
+def _reciprocal(node: n.Node) -> n.Node:
+    if isinstance(node, n.Call) and node.function == "sqrt":
+        return n.Call("sqrt", (_reciprocal(node.arguments[0]),))
+    above, below = build.factors_of(node)
+    return build.divide(build.multiply(below), build.multiply(above))
 
 
 def area(page: Narrator, query: Query, name: n.Random) -> Working:

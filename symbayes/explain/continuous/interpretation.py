@@ -75,7 +75,8 @@ def _has_worth(update: Setting) -> bool:
     laws = [page.engine.factors.law(fact.vertex, {}) for fact in update.data]
     if all(isinstance(law, Parametric) and law.family.name in update.prior.family.quasi_data for law in laws):
         with suppress(SymbayesError):
-            quasi_sample(update.name, update.context, page.engine)
+            if quasi_sample(update.name, update.context, page.engine).value == 0:
+                return False
             counts = map(page.evaluator.number, _counts(update.prior))
             return not any(page.evaluator.assumptions.holds(count, "<", S.Zero) for count in counts)
     return False

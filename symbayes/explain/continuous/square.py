@@ -43,8 +43,10 @@ def complete_square(update: Setting, product: n.Node) -> None:
         build.exp(expanded),
         gathered,
     )
+    is_first = page.first_time("square")
     page.say(
         "complete_square",
+        is_first=is_first,
         name=name,
         product=chain(update.posterior_symbol, *sides),
         coefficients=[chain(a, a.meaning), chain(b, b.meaning)],
@@ -56,10 +58,8 @@ def complete_square(update: Setting, product: n.Node) -> None:
     in_letters, in_numbers = [], []
     for word, rule in read_off(posterior.form, in_a_and_b, page.evaluator).items():
         letter, short = posterior.arguments[word], algebra.write(rule)
-        in_letters.append(chain(letter, short, _spelt_out(short, (a, b)), rules[word]))
-        in_numbers.append(
-            page.concluded([letter, build.put_in(rules[word])], page.evaluator.number(letter))[0]
-        )
+        in_letters.append(chain(letter, short, _spelt_out(short, (a, b)) if is_first else None, rules[word]))
+        in_numbers.append(page.worked_out([letter, build.put_in(rules[word])]))
     page.say(
         "match_square",
         family=posterior.family,

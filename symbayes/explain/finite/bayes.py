@@ -32,7 +32,7 @@ def bayes(reasoner: Reasoner, shape: Structure) -> Working:
         if len(event) == 1 and isinstance(first, Equals) and page.network.values(first.variable)
         else None
     )
-    if name and isinstance(first, Equals) and wants_box(page, name, data, context):
+    if name and isinstance(first, Equals) and wants_box(reasoner, name, data, context):
         return read_box(page, box_for(reasoner, name, data, context, asked=first.value), first)
     whole = [Query(data, event + context), Query(event, context), Query(data, context)]
     likelihood, prior, evidence = map(page.reduced, whole)

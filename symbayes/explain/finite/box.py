@@ -104,10 +104,11 @@ class Box:
         return neat(Add(*self.products))
 
 
-def wants_box(page: Narrator, name: n.Random, data: Facts, context: Facts) -> bool:
+def wants_box(reasoner: Reasoner, name: n.Random, data: Facts, context: Facts) -> bool:
+    page = reasoner.page
     count, shape = len(page.network.values(name) or ()), Structure(page, Query(data, context))
     is_direct = all(set(shape.hidden_causes(fact)) <= {name} for fact in data)
-    return count >= _ALWAYS_FROM or (
+    return count >= _ALWAYS_FROM - (name in reasoner.wanted_whole) or (
         count >= page.conventions.box_from and is_direct and not page.network.is_network
     )
 
@@ -204,7 +205,10 @@ def _draw(reasoner: Reasoner, box: Box, asked: Value | None, with_posterior: boo
     )
     rows, total = _rows(reasoner, box, places)
     terms = None
-    if len(box.hypotheses) <= _MOST_TERMS_WRITTEN_OUT and not box.is_rescaled:
+    is_plain = all(
+        page.value(query).is_Rational or not box.total.is_number for query in box.likelihoods + box.priors
+    )
+    if len(box.hypotheses) <= _MOST_TERMS_WRITTEN_OUT and is_plain and not box.is_rescaled:
         pairs = zip(box.likelihoods, box.priors, strict=True)
         terms = build.plus(
             arithmetic(page.in_order([reasoner.entry(q) or page.operand(q) for q in pair])) for pair in pairs
@@ -223,11 +227,7 @@ def _draw(reasoner: Reasoner, box: Box, asked: Value | None, with_posterior: boo
         if box.is_rescaled
         else [chain(evidence, n.Big("sum", product, name), terms, page.operand(box.evidence))],
     )
-    if (
-        with_posterior
-        and box.total.is_number
-        and (page.conventions.name == "chapter" or len(box.hypotheses) > 8)
-    ):
+    if with_posterior and box.total.is_number and len(box.hypotheses) >= page.conventions.bars_from:
         labels = [each.shown if isinstance(each.event, n.Compare) else each.event for each in box.hypotheses]
         values = [each.value for each in box.hypotheses if isinstance(each.event, n.Compare)]
         curves = {"prior": [page.value(query) for query in box.priors], "posterior": box.products}
@@ -247,7 +247,10 @@ def _rows(reasoner: Reasoner, box: Box, places: list[int | None]) -> tuple[list[
     priors = typed if len(typed) == len(shown) else column([prior_values[place] for place in shown])
     fits = column([box.fits[place] for place in shown], places=fixed, probability=is_probability)
     *products, total = column(
-        [*(box.products[place] for place in shown), box.total], places=fixed, probability=is_probability
+        [*(box.products[place] for place in shown), box.total],
+        places=fixed,
+        probability=is_probability,
+        has_total=True,
     )
     shares = (box.products[place] / box.total for place in shown)
     posteriors = (

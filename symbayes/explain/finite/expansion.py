@@ -46,7 +46,7 @@ def total(
     rest, cases = without(event, group), cases or reasoner.cases(hidden)
     is_data = all(fact.batch != SUPPOSED for fact in event)
     if len(hidden) == 1 and not rest and page.network.values(hidden[0]):
-        if len(cases) > _MOST_TERMS or (is_data and wants_box(page, hidden[0], group, given)):
+        if len(cases) > _MOST_TERMS or (is_data and wants_box(reasoner, hidden[0], group, given)):
             box = box_for(reasoner, hidden[0], group, given, with_posterior=is_data)
             return Working("box_total", [], {"is_rescaled": box.is_rescaled})
     if len(cases) > 2 * _MOST_TERMS:
@@ -80,10 +80,10 @@ def total(
         "is_split": len(causes) > 1,
         "is_conditional": bool(given),
         "is_evidence": is_data and not given,
-        "is_repeat": not page.first_time(
-            "total", frozenset(subjects(event)), hidden, frozenset(subjects(given))
-        )
-        and not in_full,
         "has_gaps": len(full) < len(cases),
     }
-    return Working("total", [*symbols, numbers], about)
+    alike = [key for key in about if key not in ("target", "has_gaps")]
+    is_repeat = any(
+        step.kind == "total" and all(step.data[key] == about[key] for key in alike) for step in page.steps
+    )
+    return Working("total", [*symbols, numbers], {**about, "is_repeat": is_repeat and not in_full})

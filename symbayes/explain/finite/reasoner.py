@@ -13,7 +13,7 @@ from symbayes.model.laws import Tabulated
 _MOST_LEMMAS = 60
 _MOST_ROWS_DERIVED = 4
 # Lemmas of these kinds that follow each other share one sentence.
-_GROUPED = ("formula", "product")
+_GROUPED = ("formula", "product", "area", "marginal")
 
 
 class Reasoner:
@@ -25,6 +25,10 @@ class Reasoner:
         self.lemmas = 0
         # How many lemmas are waiting for the one being derived.
         self.depth = 0
+        # The lemmas that the answer itself draws on.
+        self.needed: list[Query] = []
+        # The variables whose whole distribution is needed, which favours a table.
+        self.wanted_whole: set[n.Node] = set()
 
     def working(self, query: Query) -> Working:
         return self._rule(self, query)
@@ -58,6 +62,7 @@ class Reasoner:
         self.depth += 1
         working = derive()
         self.depth -= 1
+        self.needed += [query] * (self.depth == 0)
         line = chain(page.symbol(query), *working.sides, page.operand(query))
         step = Step(working.kind, {"chains": [line], "is_lemma": True, **working.data})
         if page.steps and _can_join(page.steps[-1], step):
@@ -105,7 +110,8 @@ class Reasoner:
         assert not isinstance(fact, Holds)
         if page.engine.factors.of(fact, pinned(query.given + query.event)).known == build.ZERO:
             return build.ZERO
-        return page.with_numbers(page.formula(fact, query.given, with_constant=True))
+        formula = page.formula(fact, query.given, with_constant=True)
+        return build.put_in(formula) if self.entry(query) else page.with_numbers(formula)
 
     def opposite(self, query: Query) -> Query | None:
         """For a variable with two values, the other one's probability if that is the better one to derive."""
@@ -136,6 +142,8 @@ class Reasoner:
 
 def _can_join(last: Step, step: Step) -> bool:
     same_words = all(
-        last.data.get(key) == value for key, value in step.data.items() if key not in ("chains", "constants")
+        last.data.get(key) == value
+        for key, value in step.data.items()
+        if key not in ("chains", "constants", "is_new")
     )
-    return step.kind in _GROUPED and last.kind == step.kind and same_words and not step.data["constants"]
+    return step.kind in _GROUPED and last.kind == step.kind and same_words and not step.data.get("constants")

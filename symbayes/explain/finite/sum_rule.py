@@ -61,7 +61,10 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
     if not terms:
         return Working("certain" if by_complement else "impossible")
     if len(terms) <= _MOST_WAYS:
-        sides = [build.plus(map(page.symbol, terms)), build.plus(map(reasoner.need, terms))]
+        sides = [
+            build.plus(map(page.symbol, terms)),
+            build.plus(page.numbers.alike([reasoner.need(term) for term in terms])),
+        ]
     elif len(names := shape.anchors(fact)) == 1:
         reasoner.need_rows([page.reduced(term) for term in terms])
         running = n.Probability((n.AnyValue(names[0]), *events(rest)), events(given), density=True)
@@ -70,7 +73,7 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
                 "sum",
                 running,
                 names[0],
-                condition=build.opposite(fact.event) if by_complement else fact.event,
+                condition=build.opposite(meaning) if by_complement else meaning,
             )
         ]
     else:
@@ -118,7 +121,10 @@ def given_composite(reasoner: Reasoner, query: Query, condition: Holds) -> Worki
         prior = page.density_symbol(names[0], context)
         product = page.weighed(page.likelihood_symbol(event, names[0], context), prior)
         symbols = n.Quotient(
-            *(n.Big("sum", body, names[0], condition=condition.event) for body in (product, prior))
+            *(
+                n.Big("sum", body, names[0], condition=build.meaning_of(condition.event))
+                for body in (product, prior)
+            )
         )
     numbers = n.Quotient(
         build.plus(

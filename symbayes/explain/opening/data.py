@@ -6,6 +6,7 @@ from symbayes.explain.steps import Chain, chain
 from symbayes.explain.tables import MOST_LISTED
 from symbayes.formula import build
 from symbayes.formula import nodes as n
+from symbayes.infer.updating import factored
 from symbayes.model.facts import Facts
 from symbayes.model.laws import Parametric
 from symbayes.model.samples import Sample
@@ -14,7 +15,7 @@ from symbayes.model.statistics import Statistics
 _MOST_TERMS, _MOST_SQUARES = 12, 6
 
 
-def state_observations(page: Narrator, facts: Facts, *, again: bool) -> None:
+def state_observations(page: Narrator, facts: Facts, *, again: bool, with_constants: bool) -> None:
     if others := tuple(fact for fact in facts if not isinstance(fact, Sample)):
         page.say("observed", events=events(others), again=again)
     for place, sample in enumerate(fact for fact in facts if isinstance(fact, Sample)):
@@ -25,7 +26,7 @@ def state_observations(page: Narrator, facts: Facts, *, again: bool) -> None:
             count=definition(sample.count),
             items=build.shortened(sample.items or (), MOST_LISTED),
             given=[_given(sample, statistics, *statistic) for statistic in sample.summary],
-            chains=_derived(page, sample, statistics),
+            chains=_derived(page, sample, statistics, with_constants),
             again=again,
             also=bool(others or place),
         )
@@ -44,12 +45,14 @@ def _given(
     )
 
 
-def _derived(page: Narrator, sample: Sample, statistics: Statistics) -> list[Chain]:
+def _derived(page: Narrator, sample: Sample, statistics: Statistics, with_constants: bool) -> list[Chain]:
     """The sums and means that the likelihood uses and that were not given, each with its working."""
     laws = [case.law for case in page.network[sample.declared].cases if isinstance(case.law, Parametric)]
-    used = dict.fromkeys(
-        named for law in laws for named in n.find(statistics.joint(law), n.Named, shown=True)
-    )
+    joints = [statistics.joint(law) for law in laws]
+    parents = page.network[sample.declared].parents
+    if not with_constants and len(parents) == 1 and page.network[parents[0]].has_density:
+        joints = [factored(joint, parents[0]).varying for joint in joints]
+    used = dict.fromkeys(named for joint in joints for named in n.find(joint, n.Named, shown=True))
     if laws and statistics.spread in used:
         used = dict.fromkeys([*n.find(statistics.mean, n.Named), *used])
     chains = []

@@ -3,6 +3,7 @@
 from sympy import S
 
 from symbayes.exact.evaluate import Value
+from symbayes.explain.laws import bernoulli_chance
 from symbayes.explain.narrator import Narrator
 from symbayes.explain.steps import Chain, chain
 from symbayes.explain.tables import MOST_LISTED, abridged
@@ -25,11 +26,7 @@ def running_parents(condition: tuple[n.Node, ...], law: Law) -> tuple[n.Node, ..
 
 def entry(page: Narrator, name: n.Random, case: Case, value: Value) -> Chain:
     law = case.law
-    typed = (
-        law.probability(value)
-        if isinstance(law, Tabulated)
-        else build.tidy(law.density(page.numbers.write(value)))
-    )
+    typed = law.probability(value) if isinstance(law, Tabulated) else bernoulli_chance(law, value)
     symbol = n.Probability((page.network.statement(name, value),), running_parents(case.condition, law))
     if n.variables_in(typed) or any(n.find(typed, n.Counter)):
         return chain(symbol, typed)

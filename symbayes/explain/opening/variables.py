@@ -5,7 +5,6 @@ from itertools import groupby
 
 from sympy import S
 
-from symbayes.exact.simplify import neat
 from symbayes.explain.laws import definition, follows, support_of
 from symbayes.explain.narrator import Narrator
 from symbayes.explain.opening.entries import entry, running_parents, state_table
@@ -28,7 +27,7 @@ def state_model(page: Narrator, scope: Scope) -> None:
     constants = [let for let in lets if not n.variables_in(let)]
     if constants:
         page.say("constants", chains=[_constant(page, let) for let in constants])
-    if drawing := drawing_of(page.network, always=page.conventions.name == "logic"):
+    if drawing := drawing_of(page.network, always=page.conventions.draws_every_graph):
         page.say("graph", drawing=drawing)
     for are_plain, run in groupby(page.network.declared, key=_is_plain_cause):
         variables = list(run)
@@ -135,5 +134,5 @@ def _solve_moments(page: Narrator, law: Parametric, lettered: Parametric) -> Non
             law.form.from_moments[word], {word: n.Named(n.Label(word), t) for word, t in targets.items()}
         )
         sides = [letter, in_general, build.put_in(in_general)]
-        solutions.append(page.concluded(sides, neat(page.evaluator.number(letter)))[0])
+        solutions.append(page.worked_out(sides))
     page.say("from_moments", equations=equations, chains=solutions)
