@@ -317,6 +317,8 @@ class Oracle:
                     others += inner[1]
                 case n.Members():
                     new = self._members(event, env)
+                case n.Not(n.Random() as name) | (n.Random() as name):
+                    new = {self.key(name, env): mpf(event is name)}
                 case n.AnyValue(name):
                     new = {self.key(name, env): self.value(name, env)}
                 case n.Compare((n.Random() as name, value) | (value, n.Random() as name), ("=",)) if (
@@ -393,13 +395,16 @@ class Oracle:
                 [*self._hints(name), *(v for v in env.values() if isinstance(v, mpf))],
             )
             return {min(orders): area} if area else {}
-        total = Counter()
+        total, covered = Counter(), 0
         last = LARGEST_COUNT if isinstance(law, dict) or law[2] == inf else int(law[2])
         for x in [env[name]] if name in env else law if isinstance(law, dict) else map(mpf, range(last + 1)):
             order, chance = self.density(law, x)
             if chance:
                 for inner, amount in self._sum(rest, env | {name: x}, final).items():
                     total[inner + order * times] += chance**times * amount
+            covered += chance
+            if not isinstance(law, dict) and law[2] == inf and covered > 1 - 1e-15:
+                break
         return dict(total)
 
     def probability(self, event, given, env, density=False):
@@ -407,7 +412,8 @@ class Oracle:
         before = self.mass(given, env)
         if not before:
             # A table has a row even for a case that cannot occur.
-            clamped = tuple((self._conditions(given, env) or [()])[0])
+            pinned = (self._conditions(given, env) or [()])[0]
+            clamped = tuple(key for key in pinned if not self.declared[key[0]].has_density)
             before = self.mass(given, env, clamped=clamped)
             if not clamped or not before:
                 raise UndefinedError
