@@ -36,15 +36,12 @@ class _Version(argparse.Action):
 
 
 def _parser() -> argparse.ArgumentParser:
-    shared = {"epilog": _EXAMPLES, "formatter_class": argparse.RawDescriptionHelpFormatter}
-    parser = argparse.ArgumentParser(
-        "symbayes", description="Exact Bayesian results with worked solutions.", **shared
-    )  # type: ignore[arg-type]
+    raw = argparse.RawDescriptionHelpFormatter
+    about = "Exact Bayesian results with worked solutions."
+    parser = argparse.ArgumentParser("symbayes", description=about, epilog=_EXAMPLES, formatter_class=raw)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True)
-    solve = commands.add_parser(
-        "solve", help="write worked solutions", description="Write worked solutions.", **shared
-    )  # type: ignore[arg-type]
+    solve = commands.add_parser("solve", help="write worked solutions", epilog=_EXAMPLES, formatter_class=raw)
     solve.add_argument(
         "files", nargs="*", metavar="FILE", help="problem files, which make one document; - is standard input"
     )

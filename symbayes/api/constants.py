@@ -1,8 +1,11 @@
 """Python values as constants of a model."""
 
 import numbers
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+
+import sympy
 
 from symbayes import limits
 from symbayes.errors import Position, SymbayesError
@@ -29,13 +32,15 @@ def _node(value: object, at: Position) -> n.Node:
         return build.divide(
             _decimal(Decimal(fraction.numerator), at), _decimal(Decimal(fraction.denominator), at)
         )
-    if isinstance(value, numbers.Real | Decimal):
+    if isinstance(value, numbers.Real | Decimal | sympy.Float):
         # A float means the decimal that it prints as.
         return _decimal(Decimal(str(value)), at)
-    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1:
-        return n.ListOf(tuple(_node(item, at) for item in value), at=at)  # type: ignore[attr-defined]
+    if isinstance(value, list | tuple | range):
+        return n.ListOf(tuple(_node(item, at) for item in value), at=at)
     if hasattr(value, "tolist"):
-        return _node(value.tolist(), at)
+        # An array's own items print with its precision, where tolist() would widen a float32.
+        is_array = isinstance(value, Iterable) and getattr(value, "ndim", 0) > 0
+        return _node(list(value) if is_array else value.tolist(), at)  # type: ignore[call-overload]
     raise SymbayesError(
         f"a {type(value).__name__} cannot be a constant; pass a number, a label or a list", at
     )

@@ -17,8 +17,8 @@ def _exact(value: object) -> Expr:
         expression = sympy.sympify(value, strict=True)
     except sympy.SympifyError:
         expression = None
-    if not isinstance(expression, Expr):
-        raise SymbayesError(f"a SymPy expression or a number is needed, not {value!r}")
+    if not isinstance(expression, Expr) or expression.has(sympy.I, sympy.nan, sympy.zoo):
+        raise SymbayesError(f"a real SymPy expression or a number is needed, not {value!r}")
     return expression.xreplace(
         {number: sympy.Rational(repr(float(number))) for number in expression.atoms(sympy.Float)}
     )
@@ -26,13 +26,17 @@ def _exact(value: object) -> Expr:
 
 def recognise(kernel: Expr, variable: Symbol, support: tuple[object, object]) -> Fitted:
     """The distribution whose density on `support` is proportional to `kernel`."""
-    if not isinstance(variable, Symbol) or len(support) != 2:
+    if isinstance(support, sympy.Interval):
+        support = support.start, support.end
+    if not isinstance(variable, Symbol) or not isinstance(support, tuple | list) or len(support) != 2:
         raise SymbayesError("write recognise(kernel, symbol, (low, high)), with a SymPy symbol")
     density, (low, high) = _exact(kernel), map(_exact, support)
-    if any(str(other) == str(variable) for other in density.free_symbols - {variable}):
+    if density.free_symbols and variable not in density.free_symbols:
         raise SymbayesError(
-            f"the kernel's {variable} has other assumptions than the variable given; use one symbol"
+            f"the kernel does not contain {variable}; symbols with other assumptions are other symbols"
         )
+    if any(str(other) == str(variable) for other in density.free_symbols - {variable}):
+        raise SymbayesError(f"the kernel has two different symbols named {variable}; use one")
     evaluator = Evaluator(Assumptions())
     collected = kernel_of(density.xreplace({variable: THETA}))
     found = recognition.recognise(collected, (low, high), evaluator)
@@ -41,6 +45,7 @@ def recognise(kernel: Expr, variable: Symbol, support: tuple[object, object]) ->
             f"{density} on ({low}, {high}) is not the kernel of any family that symbayes knows"
         )
     # Every family that can be recognised has 1/2 in its support.
-    if evaluator.assumptions.holds(density.xreplace({variable: sympy.S.Half}), "<=", sympy.S.Zero):
+    signs = [base for base, exponent in collected.powers if base.is_negative and not exponent.is_even]
+    if density == 0 or (signs and density.xreplace({variable: sympy.S.Half}).is_positive is False):
         raise SymbayesError(f"{density} is not positive on ({low}, {high}), so it is no density")
     return found

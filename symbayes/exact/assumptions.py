@@ -53,14 +53,14 @@ def stand_ins(key: str, limits: Limits) -> tuple[Expr, ...]:
 def _evident_signs(value: Expr) -> frozenset[int]:
     if value.is_number:
         return frozenset([digits.sign(value)])
-    for form in (lambda: value, lambda: sympy.factor(value) if is_small(value) else value):
-        seen = form()
-        if seen.is_number:
-            return frozenset([digits.sign(seen)])
-        if seen.is_nonnegative:
-            return frozenset([1] if seen.is_positive else [0, 1])
-        if seen.is_nonpositive:
-            return frozenset([-1] if seen.is_negative else [0, -1])
+    if not (value.is_nonnegative or value.is_nonpositive) and is_small(value):
+        value = sympy.factor(value)
+    if value.is_number:
+        return frozenset([digits.sign(value)])
+    if value.is_nonnegative:
+        return frozenset([1] if value.is_positive else [0, 1])
+    if value.is_nonpositive:
+        return frozenset([-1] if value.is_negative else [0, -1])
     return _ANY_SIGN
 
 

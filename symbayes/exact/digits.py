@@ -69,7 +69,7 @@ def sign(value: Expr) -> int:
     """-1, 0 or 1, for a number."""
     if value.is_Rational:
         return int(value.p > 0) - int(value.p < 0)
-    if value.is_infinite:
+    if value in (sympy.oo, -sympy.oo):
         return 1 if value is sympy.oo else -1
     for ball in _ever_tighter(value):
         if ball > 0 or ball < 0:
@@ -138,7 +138,9 @@ def terminating(value: Expr, most_digits: int) -> Decimal | None:
 
 def approximate(value: Expr) -> float:
     """The nearest float, for drawing and for `float(answer)`; never part of a result."""
-    return float(value) if value.is_infinite else float(to_significant(value, 20))
+    if value.is_Rational and max(abs(value.p), value.q).bit_length() < 1000:
+        return float(value.p / value.q)
+    return float(value) if value in (sympy.oo, -sympy.oo) else float(to_significant(value, 20))
 
 
 def place_of_largest(values: Sequence[Expr]) -> int:

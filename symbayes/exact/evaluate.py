@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from types import MappingProxyType
+from typing import TypeAlias
 
 import sympy
 from sympy import Expr, Rational, S
@@ -13,7 +14,7 @@ from symbayes.exact.assumptions import Assumptions
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 
-Value = Expr | str
+Value: TypeAlias = Expr | str
 """A number or formula, or a label. True and false are 1 and 0."""
 
 Values = Mapping[n.Node, Value]
@@ -37,7 +38,6 @@ FUNCTIONS: dict[str, tuple[int | None, Callable[..., Expr]]] = {
     "zeta": (1, lambda s: sympy.zeta(s, evaluate=bool(s.is_Integer and abs(s) < 1000))),
 }
 _CONSTANTS = {"pi": sympy.pi, "inf": sympy.oo, "true": S.One, "false": S.Zero}
-_UNDEFINED = (sympy.zoo, sympy.nan)
 
 
 class Evaluator:
@@ -82,7 +82,7 @@ class Evaluator:
             case n.ListOf():
                 raise SymbayesError("one value is needed here, but this is a list; pick one, as in x[1]")
         result = self._arithmetic(node, values)
-        if result in _UNDEFINED:
+        if result is S.ComplexInfinity or result is S.NaN:
             raise SymbayesError("this is undefined: it divides by zero, or takes a function at its pole")
         return result
 
@@ -95,7 +95,7 @@ class Evaluator:
         if not (place.is_Integer and 1 <= place <= len(items.items)):
             message = f"this list has items 1 to {len(items.items)}, so there is no item {place}"
             raise SymbayesError(message, node.at)
-        item = items.items[place.p - 1]
+        item = items.items[int(place) - 1]
         if isinstance(node.base, n.Named) and isinstance(node.base.symbol, n.Name):
             return n.Named(n.Name(node.base.symbol.text, build.integer(place.p)), item, at=node.at)
         return item
@@ -118,12 +118,16 @@ class Evaluator:
     def _arithmetic(self, node: n.Node, values: Values) -> Expr:
         match node:
             case n.Sum(terms):
-                return sympy.Add(*(self.number(term, values) for term in terms))
+                parts = [self.number(term, values) for term in terms]
+                # Add is general, and many times slower on plain fractions.
+                return (
+                    sum(parts[1:], parts[0]) if all(part.is_Rational for part in parts) else sympy.Add(*parts)
+                )
             case n.Negative(operand):
                 return -self.number(operand, values)
             case n.Product(factors):
-                result = S.One
-                for factor in factors:
+                result = self.number(factors[0], values)
+                for factor in factors[1:]:
                     result = special.check_size(result * self.number(factor, values))
                 return result
             case n.Quotient(top, bottom):
@@ -169,6 +173,7 @@ class Evaluator:
         holds = self.assumptions.holds(left, sign, right)
         if holds is None:
             raise SymbayesError(
-                f"the assumptions do not settle whether {left} {sign} {right}; add an `assume`, or give numbers"
+                f"the assumptions do not settle whether {left} {sign} {right}; "
+                "add an `assume`, or give numbers"
             )
         return holds

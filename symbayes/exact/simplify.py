@@ -32,6 +32,18 @@ def neat(value: Expr) -> Expr:
     return _gather_powers(_shortest(value, _factored(value)))
 
 
+def ratio(top: Expr, bottom: Expr) -> Expr:
+    """top / bottom, with no fractions left inside a sum below the line."""
+    scale, reciprocal = _reciprocal(bottom)
+    return top * scale * reciprocal
+
+
+@lru_cache(maxsize=16)
+def _reciprocal(value: Expr) -> tuple[Expr, Expr]:
+    content, rest = value.primitive() if value.is_Add else (S.One, value)
+    return 1 / content, 1 / rest
+
+
 def _factored(value: Expr) -> Expr:
     """Factored, with powers whose exponents are symbols kept whole."""
     whole = {p: sympy.Dummy(positive=True) for p in value.atoms(Pow, sympy.exp) if not p.exp.is_Number}

@@ -25,7 +25,7 @@ _MOST_TERMS = 2_000
 _LARGEST_FACTORIAL = 20_000
 
 
-def _digits_in(value: Expr) -> float:
+def digits_in(value: Expr) -> float:
     return sum(math.log10(max(abs(atom.p), atom.q)) for atom in value.atoms(Rational))
 
 
@@ -37,9 +37,11 @@ def check_size(value: Expr) -> Expr:
 
 
 def _check_power(base: Expr, exponent: Expr) -> None:
+    if base.is_Symbol:
+        return
     whole = exponent.as_coeff_Add()[0]
     if whole.is_Rational and abs(whole.p) > whole.q and not isinstance(base, sympy.exp):
-        digits = _digits_in(base)
+        digits = digits_in(base)
         if digits and abs(whole.p) // whole.q > limits.DIGITS / digits:
             raise limits.past_limit("this power", limits.DIGITS, "digits")
 

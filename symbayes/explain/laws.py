@@ -9,7 +9,8 @@ from symbayes.model.laws import Parametric
 
 def support_of(name: n.Node, law: Parametric) -> n.Node | None:
     low, high = law.support
-    less = "<" if law.is_continuous else "<="
+    # Only where the density is flat to its ends does it matter that they belong to it.
+    less = "<" if law.is_continuous and law.form.from_kernel else "<="
     if high != n.INFINITY:
         return n.Compare((low, name, high), (less, less))
     return None if isinstance(low, n.Negative) else n.Compare((name, low), (less.replace("<", ">"),))

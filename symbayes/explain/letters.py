@@ -35,7 +35,7 @@ class Letters:
         self._given: dict[object, n.Node] = {}
 
     def fresh(self, letters: str, purpose: object) -> n.Node:
-        """The first of the letters that is free, or else the first with a subscript. One purpose, one letter."""
+        """One letter for one purpose: the first that is free, or else the first with a subscript."""
         if purpose not in self._given:
             plain = (_symbol(letter) for letter in letters.split())
             numbered = (_symbol(letters.split()[0], build.integer(index)) for index in count(1))
@@ -78,7 +78,7 @@ class Letters:
             argument = arguments[parameter.name]
             if law.moments:
                 argument = self._numbers.exactly(neat(self._network.evaluator.number(argument)))
-            is_plain = not isinstance(argument, n.Named) and not any(n.find(argument, n.Name))
+            is_plain = not isinstance(argument, n.Named) and not n.find(argument, n.Name)
             bounds_density = law.is_continuous and parameter.name in law.form.support
             if (law.moments or is_plain) and not bounds_density:
                 arguments[parameter.name] = n.Named(self._letter(name, law, parameter), argument)

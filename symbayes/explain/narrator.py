@@ -182,7 +182,7 @@ class Narrator:
         return build.tidy(put_in(formula))
 
     def _worked_out(self, node: n.Node) -> n.Node:
-        if build.is_literal(node) or n.variables_in(node) or any(n.find(node, n.Named)):
+        if isinstance(node, n.Number) or n.variables_in(node) or n.find(node, n.Named):
             return node
         value = self.evaluator.number(node)
         in_decimals = any(build.as_integer(number) is None for number in n.find(node, n.Number))
@@ -194,12 +194,12 @@ class Narrator:
     def concluded(
         self, sides: Sequence[n.Node | None], value: Value, *, probability: bool = False, at_least: int = 0
     ) -> tuple[Chain, Chain | None]:
-        """A chain that ends in the answer, and apart from it the exact value if rounded working hides that."""
+        """A chain that ends in the answer, and the exact value apart if rounded working hides it."""
         first, *working = (side for side in sides if side is not None)
         answer = self.numbers.answer(value, probability=probability, at_least=at_least)
         if any(map(is_rounded, working)):
             exact = [side for side in answer if not is_rounded(side)]
-            decimal = answer[-1] if is_rounded(answer[-1]) else answer[0]
+            decimal = answer[-1]
             apart = chain(first, *exact) if exact and is_rounded(decimal) else None
             return chain(first, *working, decimal), apart
         while working and working[-1] in answer:
@@ -211,12 +211,9 @@ class Narrator:
         assert sides[0] is not None
         value = neat(self.evaluator.number(sides[0]))
         whole = self.concluded(sides, value)[0]
-        is_repeated = (
-            len(whole.sides) > 2
-            and build.is_fraction(whole.sides[-1])
-            and whole.sides[-2] == self.numbers.exactly(value)
-        )
-        return Chain(whole.sides[:-1], whole.relations[:-1]) if is_repeated else whole
+        exact = self.numbers.exactly(value)
+        is_said_twice = len(whole.sides) > 2 and whole.sides[-2:] == (self.numbers.write(value), exact)
+        return chain(whole.sides[0], *whole.sides[1:-2], exact) if is_said_twice else whole
 
     def result(self, symbol: n.Node, value: Value, *, probability: bool = False, at_least: int = 0) -> Chain:
         return chain(symbol, *self.numbers.answer(value, probability=probability, at_least=at_least))
@@ -242,6 +239,6 @@ def subjects(facts: Iterable[Fact]) -> list[n.Node]:
 
 def arithmetic(numbers: Sequence[n.Node]) -> n.Node:
     """A product of numbers keeps its factors of 1, which match the symbols above; one in symbols does not."""
-    if any(any(n.find(number, n.Name, shown=True)) for number in numbers):
+    if any(n.find(number, n.Name, shown=True) for number in numbers):
         return build.multiply(numbers, spaced=True)
     return build.times(numbers, spaced=True)

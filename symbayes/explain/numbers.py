@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 import sympy
-from sympy import Expr, Mul, S
+from sympy import Expr, S
 
 from symbayes.exact import digits
 from symbayes.exact.evaluate import Evaluator, Value
@@ -43,9 +43,8 @@ def _number(value: Decimal, *, percent: bool = False, rounded: bool = False) -> 
 
 def is_short(value: Expr, most_digits: int) -> bool:
     """Whether an exact number is worth printing."""
-    parts = total = 0
-    for part in sympy.preorder_traversal(value):
-        parts += 1
+    total = 0
+    for parts, part in enumerate(sympy.preorder_traversal(value), 1):
         if part.is_Rational:
             total += sum(whole.bit_length() * 3 // 10 + 1 for whole in (part.p, part.q) if abs(whole) != 1)
         if parts > most_digits or total > most_digits or isinstance(part, _UNREADABLE):
@@ -131,7 +130,7 @@ class Numbers:
         """The formula with numbers for its letters, rounding those that are too long to read."""
 
         def readable(meaning: n.Node) -> n.Node:
-            is_worked_out = meaning.at is None and not any(n.find(meaning, n.Name))
+            is_worked_out = meaning.at is None and not n.find(meaning, n.Name)
             if is_worked_out and not isinstance(meaning, n.Number | n.ListOf | n.Label):
                 return self.operand(self._evaluator.number(meaning), probability=False)
             return meaning
@@ -185,10 +184,7 @@ class Numbers:
             return exact
         if probability and not self._conventions.decimals:
             return [*exact, self.percentage(value)]
-        decimal = self.decimal(value, probability=probability, at_least=at_least)
-        is_exact = not any(number.rounded for number in n.find(decimal, n.Number))
-        in_decimals = self._conventions.decimals if probability else self._typed_in_decimals
-        return [decimal, *exact] if is_exact and in_decimals else [*exact, decimal]
+        return [*exact, self.decimal(value, probability=probability, at_least=at_least)]
 
     def column(
         self,
@@ -239,8 +235,3 @@ class Numbers:
             percent=percent,
             rounded=not value.is_Rational or value != sympy.Rational(*shown.as_integer_ratio()),
         )
-
-
-def without_constants(value: Expr) -> Expr:
-    """The value with each summary's unknown constant left out."""
-    return Mul(*(factor for factor in Mul.make_args(value) if not factor.is_Dummy))

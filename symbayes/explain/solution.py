@@ -69,7 +69,7 @@ def _sole_quantity(solved: Solved | None) -> Quantity | None:
 
 
 def _is_same_whole(previous: Solved | None, solved: Solved) -> bool:
-    """Whether two questions in a row ask for parts of one distribution or interval, and so share a heading."""
+    """Whether two questions in a row are about one distribution or interval, and so share a heading."""
     first, second = _sole_quantity(previous), _sole_quantity(solved)
     if not (first and second and second.part) or solved.ask.question or (previous and previous.ask.question):
         return False
@@ -108,7 +108,7 @@ def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool) -
 
 
 def _split_off_update(steps: list[Step]) -> tuple[list[Step], list[Step]]:
-    """An update that the working starts with gets a heading of its own, since later questions draw on it too."""
+    """An update that opens the working gets its own heading, since later questions draw on it too."""
     if steps[0].kind not in ("prior_kernel", "box_theorem") or steps[0].data.get("case"):
         return [], steps
     start = next((place for place, step in enumerate(steps) if step.kind in _UPDATE_ENDS), 0)

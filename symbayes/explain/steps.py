@@ -27,7 +27,7 @@ def is_rounded(node: n.Node) -> bool:
     return any(number.rounded for number in n.find(node, n.Number, shown=True))
 
 
-def chain(first: n.Node, *others: n.Node | Literal["∝"] | None, where: n.Node | None = None) -> Chain:
+def chain(first: n.Node, *others: n.Node | str | None, where: n.Node | None = None) -> Chain:
     """Join formulas by =, by ≈ beside a rounded number, or by ∝ where told. Repeats and None are left out."""
     sides: list[n.Node] = [first]
     relations: list[Relation] = []

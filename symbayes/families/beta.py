@@ -34,5 +34,5 @@ FAMILY = Family(
             (a - 1) * log(x) + (b - 1) * log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)
         ),
     ),
-    quasi_data=("Bernoulli", "Binomial"),
+    quasi_data=("Bernoulli", "Binomial", "Geometric"),
 )

@@ -1,14 +1,13 @@
 """What a family of distributions declares. Its formulas are written in the notation, in terms of x."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
 from sympy import Expr
 
-from symbayes.formula.build import substitute
-from symbayes.formula.nodes import PI, Name, Node
+from symbayes.formula.nodes import PI, Name, Node, Number, with_children
 from symbayes.syntax.parser import parse_formula
 
 X = Name("x")
@@ -94,9 +93,19 @@ class Family:
 
 @cache
 def _parsed(text: str) -> Node:
-    return substitute(parse_formula(text), {Name("pi"): PI})
+    def unplaced(node: Node) -> Node:
+        # A refusal must point into the user's file, not into this formula.
+        return PI if node == Name("pi") else replace(with_children(node, unplaced), at=None)
+
+    return unplaced(parse_formula(text))
 
 
 def formula(text: str, arguments: Mapping[str, Node]) -> Node:
     """One of a family's formulas with its names filled in."""
-    return substitute(_parsed(text), {Name(name): node for name, node in arguments.items()})
+
+    def fill(node: Node) -> Node:
+        if type(node) is Name:
+            return arguments.get(node.text, node)
+        return node if type(node) is Number else with_children(node, fill)
+
+    return fill(_parsed(text)) if arguments else _parsed(text)

@@ -43,5 +43,5 @@ FAMILY = Family(
         quantile=lambda shape, rate, level: special.gamma_quantile(shape, level) / rate,
         log_density=lambda shape, rate, x: shape * log(rate * x) - log(x) - rate * x - lgamma(shape),
     ),
-    quasi_data=("Poisson",),
+    quasi_data=("Poisson", "Exponential"),
 )

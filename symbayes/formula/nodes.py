@@ -1,8 +1,9 @@
 """The nodes of a formula. SymPy reorders what it prints, so formulas are kept and shown as these."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from operator import is_not
 from typing import Any, Literal, TypeVar
 
 from symbayes.errors import Position
@@ -198,45 +199,55 @@ Kind = TypeVar("Kind", bound=Node)
 
 
 def _fields(node: Node) -> list[Any]:
+    values = node.__dict__
     names: tuple[str, ...] = node.__match_args__
-    return [getattr(node, name) for name in names]
+    return [values[name] for name in names]
 
 
 def _holds_nodes(part: object) -> bool:
     return type(part) is tuple and bool(part) and isinstance(part[0], Node)
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> tuple[Node, ...]:
+    found: tuple[Node, ...] = ()
     for part in _fields(node):
         if isinstance(part, Node):
-            yield part
+            found += (part,)
         elif _holds_nodes(part):
-            yield from part
+            found += part
+    return found
 
 
 def with_children(node: Node, change: Callable[[Node], Node]) -> Node:
     """The same node with `change` applied to each of its children."""
-    if isinstance(node, Number | Label | Constant):
-        return node
-    parts = [
-        change(part) if isinstance(part, Node) else tuple(map(change, part)) if _holds_nodes(part) else part
-        for part in _fields(node)
-    ]
-    return type(node)(*parts, at=node.at)
+    parts, is_changed = _fields(node), False
+    for place, part in enumerate(parts):
+        if isinstance(part, Node):
+            parts[place] = change(part)
+            is_changed |= parts[place] is not part
+        elif _holds_nodes(part):
+            parts[place] = tuple(map(change, part))
+            is_changed |= any(map(is_not, parts[place], part))
+    return type(node)(*parts, at=node.at) if is_changed else node
 
 
-def find(node: Node, kind: type[Kind], *, shown: bool = False) -> Iterator[Kind]:
+def _descendants(node: Node, shown: bool) -> tuple[Node, ...]:
+    """Everything below a node. Nodes never change and are searched often, so each keeps its own list."""
+    key = "_shown" if shown else "_meant"
+    found: tuple[Node, ...] | None = node.__dict__.get(key)
+    if found is None:
+        below: list[Node] = []
+        for child in (node.symbol if shown else node.meaning,) if type(node) is Named else children(node):
+            below.append(child)
+            below += _descendants(child, shown)
+        found = node.__dict__[key] = tuple(below)
+    return found
+
+
+def find(node: Node, kind: type[Kind], *, shown: bool = False) -> list[Kind]:
     """Every node of a kind, in reading order: in what the formula means, or in what is `shown`."""
-    stack = [node]
-    while stack:
-        current = stack.pop()
-        if isinstance(current, kind):
-            yield current
-        if isinstance(current, Named):
-            stack.append(current.symbol if shown else current.meaning)
-        elif not isinstance(current, Number):
-            stack.extend(reversed(list(children(current))))
+    return [each for each in (node, *_descendants(node, shown)) if isinstance(each, kind)]
 
 
 def variables_in(*nodes: Node) -> tuple[Random, ...]:
-    return tuple(dict.fromkeys(found for node in nodes for found in find(node, Random)))
+    return tuple(dict.fromkeys([found for node in nodes for found in find(node, Random)]))

@@ -23,15 +23,13 @@ class Level(IntEnum):
 
 def digits_of(number: n.Number) -> tuple[str, int | None]:
     """The digits to print, and the power of ten if the number is too small or large without one."""
-    sign, digits, exponent = number.digits.as_tuple()
-    assert isinstance(exponent, int) and not sign
+    plain = str(number.digits)
+    if "E" not in plain:
+        return plain, None
     leading = number.digits.adjusted()
-    if not number.digits or (leading >= -6 and (exponent <= 0 or (leading < 7 and not number.rounded))):
+    if not number.digits or 0 <= leading < 6:
         return f"{number.digits:f}", None
-    if 0 <= leading < 6:
-        return f"{number.digits:f}", None
-    text = "".join(map(str, digits))
-    return (f"{text[0]}.{text[1:]}" if len(text) > 1 else text), leading
+    return plain.partition("E")[0], leading
 
 
 class Printer:
@@ -42,22 +40,23 @@ class Printer:
     comma, bar = ", ", " | "
 
     def __call__(self, node: n.Node) -> str:
-        method = getattr(self, f"_{_KIND[type(node)]}")
-        text: str = method(node)
+        text: str = getattr(self, _METHOD[type(node)])(node)
         return text
 
     def level(self, node: n.Node) -> Level:
-        match node:
-            case n.Named(symbol):
-                return self.level(symbol)
-            case n.Logic(connective):
-                return Level.AND if connective == "and" else Level.OR
-            case n.Number():
-                return Level.PRODUCT if digits_of(node)[1] is not None else self.number_level(node)
+        if type(node) is n.Named:
+            return self.level(node.symbol)
+        if type(node) is n.Logic:
+            return Level.AND if node.connective == "and" else Level.OR
+        if type(node) is n.Number:
+            return (
+                Level.PRODUCT
+                if digits_of(node)[1] is not None
+                else Level.POWER
+                if node.percent
+                else Level.ATOM
+            )
         return _LEVELS.get(type(node), Level.ATOM)
-
-    def number_level(self, number: n.Number) -> Level:
-        return Level.POWER if number.percent else Level.ATOM
 
     def bracket(self, text: str) -> str:
         return f"({text})"
@@ -168,16 +167,11 @@ class Printer:
         return f"{node.operator}({self(node.body)})"
 
 
-_KIND = {
-    **dict.fromkeys([n.Name, n.Random, n.Counter], "name"),
-    **{n.ListOf: "list", n.AnyValue: "any_value"},
-    **{
-        kind: kind.__name__.lower()
-        for kind in (
-            *(n.Number, n.Named, n.Label, n.Constant, n.Sum, n.Negative, n.Product, n.Quotient, n.Power),
-            *(n.Call, n.Compare, n.Logic, n.Not, n.Index, n.Probability, n.Members, n.Big, n.Follows),
-        )
-    },
+_METHOD = {kind: f"_{kind.__name__.lower()}" for kind in n.Node.__subclasses__()} | {
+    n.Random: "_name",
+    n.Counter: "_name",
+    n.ListOf: "_list",
+    n.AnyValue: "_any_value",
 }
 _LEVELS = {
     n.Not: Level.NOT,

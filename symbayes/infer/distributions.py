@@ -218,9 +218,7 @@ def as_table(name: n.Node, distribution: Distribution, given: Facts, engine: Eng
     ):
         return distribution
     if engine.network.values(subject) is None:
-        raise unavailable(
-            f"the mode or a quantile of a {distribution.family.words} distribution of this size"
-        )
+        raise unavailable("the mode or a quantile of a count with unboundedly many values")
     return _finite(subject, (subject,), given, engine)
 
 

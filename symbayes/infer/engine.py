@@ -1,13 +1,15 @@
 """Conditional probabilities, from which every other quantity follows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sympy import Add, Expr, Mul, S
 
+from symbayes import limits
 from symbayes.errors import SymbayesError
 from symbayes.exact.evaluate import Value
-from symbayes.exact.simplify import neat
+from symbayes.exact.simplify import neat, ratio
+from symbayes.exact.special import digits_in
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
@@ -53,7 +55,7 @@ class Engine:
         )
 
     def possible(self, facts: Facts) -> bool:
-        """Whether the facts have a probability or density above 0. Nothing is pruned, and nothing integrated."""
+        """Whether the facts have a probability or density above 0. Nothing is pruned or integrated."""
         return any(map(self._is_possible, self.sweep(facts).terms))
 
     def require_possible(self, facts: Facts, new: Facts) -> None:
@@ -77,9 +79,19 @@ class Engine:
         chances = (update.posterior.chance_within(self.region(u)) for update, u in updates if u.events)
         return Mul(*(update.evidence for update, _ in updates), *chances)
 
+    def _integrated(self, sweep: Sweep) -> Iterator[tuple[State, Expr]]:
+        integrals = sum(bool(state.unknowns) for state in sweep.terms)
+        if integrals > limits.INTEGRALS:
+            raise limits.past_limit("this sum of integrals", limits.INTEGRALS, "terms")
+        for state, weight in sweep.terms.items():
+            term = weight * self._integral(state)
+            if integrals > 1 and digits_in(term) * integrals > 5 * limits.DIGITS:
+                raise limits.past_limit("this sum of integrals", 5 * limits.DIGITS, "digits in all")
+            yield state, term
+
     def _mass(self, sweep: Sweep) -> Expr:
         if sweep not in self._masses:
-            self._masses[sweep] = neat(Add(*(w * self._integral(state) for state, w in sweep.terms.items())))
+            self._masses[sweep] = neat(Add(*(term for _, term in self._integrated(sweep))))
         return self._masses[sweep]
 
     def probability(self, event: Facts, given: Facts) -> Expr:
@@ -88,10 +100,12 @@ class Engine:
         before, after = self.sweep(given, fixed), self.sweep(given + event, fixed)
         if (chance := self._chance_of_range(before, after)) is not None:
             return chance
+        if self._mass(before) == 0:
+            raise SymbayesError("the conditions have probability 0 together; check them")
         constants = (
             constant for sample, constant in after.constants.items() if sample not in before.constants
         )
-        return neat(self._mass(after) / self._mass(before)) * Mul(*constants)
+        return neat(ratio(self._mass(after), self._mass(before))) * Mul(*constants)
 
     def _chance_of_range(self, before: Sweep, after: Sweep) -> Expr | None:
         """The evidence, which may be huge, cancels where the event only narrows the range of one unknown."""
@@ -105,17 +119,21 @@ class Engine:
             return None
         return neat(self.update(unknown).posterior.chance_within(self.region(unknown)))
 
-    def joint(self, names: tuple[n.Random, ...], given: Facts) -> dict[tuple[Value, ...], Expr]:
-        """The probability of each possible combination of finite variables, none of which is given."""
-        given, fixed = self.graph.relevant(names, given)
+    def weights(
+        self, names: tuple[n.Random, ...], event: Facts, given: Facts
+    ) -> dict[tuple[Value, ...], Expr]:
+        """P(names = values, event | given) for each combination of finite variables that has any.
+
+        A constant that a summary leaves unknown is left out.
+        """
+        given, fixed = self.graph.relevant([*names, *(fact.vertex for fact in event)], given)
         total = self._mass(self.sweep(given, fixed))
         parts: dict[tuple[Value, ...], list[Expr]] = defaultdict(list)
-        for state, weight in self.sweep(given, fixed, names).terms.items():
+        for state, term in self._integrated(self.sweep(given + event, fixed, names)):
             values = dict(state.values)
-            parts[tuple(values[name] for name in names)].append(weight * self._integral(state))
-        chances = {values: neat(Add(*terms)) / total for values, terms in parts.items()}
-        return {
-            values: chance if chance.is_number else neat(chance)
-            for values, chance in chances.items()
-            if chance != 0
-        }
+            parts[tuple(values[name] for name in names)].append(term)
+        chances = {values: ratio(neat(Add(*terms)), total) for values, terms in parts.items()}
+        return {values: p if p.is_number else neat(p) for values, p in chances.items() if p != 0}
+
+    def joint(self, names: tuple[n.Random, ...], given: Facts) -> dict[tuple[Value, ...], Expr]:
+        return self.weights(names, (), given)

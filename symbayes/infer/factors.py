@@ -1,13 +1,13 @@
 """The probability of one fact given its parents, as a formula. The formula shown is the formula used."""
 
-from sympy import Dummy, Expr
+from sympy import Dummy, Expr, S
 
 from symbayes.errors import SymbayesError, listing, unavailable
 from symbayes.exact.evaluate import Value, Values
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
-from symbayes.model.facts import Equals, is_density
+from symbayes.model.facts import SUPPOSED, Equals, is_density
 from symbayes.model.laws import Law, Parametric, Tabulated
 from symbayes.model.network import Network
 from symbayes.model.samples import Sample
@@ -40,19 +40,22 @@ class Factors:
         return Statistics(sample, one_case=len(self._network[sample.declared].cases) == 1)
 
     def of(self, fact: Equals | Sample, values: Values) -> Joint:
-        """In terms of the parents and, for one value, of the variable itself. `values` has the finite parents."""
+        """In terms of the parents and of the variable itself. `values` has the finite parents."""
         law = self.law(fact.vertex, values)
         if isinstance(fact, Sample):
-            if not self._admits_sample(fact, law, values):
+            if isinstance(law, Parametric) and not self._admits_sample(fact, law, values):
                 return _IMPOSSIBLE
             if (fact, law) not in self._joints:
                 self._joints[fact, law] = self.statistics(fact).split(law)
             return self._joints[fact, law]
         if law.is_continuous != is_density(fact, self._network):
             return _IMPOSSIBLE
-        return Joint(build.ONE, self.density(fact.variable, fact.value, law, values))
+        is_seen = fact.batch != SUPPOSED and self._network[fact.variable].has_one_support
+        return Joint(build.ONE, self.density(fact.variable, fact.value, law, values, is_seen=is_seen))
 
-    def density(self, name: n.Random, value: Value, law: Law, values: Values) -> n.Node:
+    def density(
+        self, name: n.Random, value: Value, law: Law, values: Values, *, is_seen: bool = False
+    ) -> n.Node:
         if isinstance(law, Tabulated):
             # Equal values can be written differently once symbols or roots are involved.
             if (
@@ -62,7 +65,7 @@ class Factors:
             ):
                 value = next((row for row in law.rows if self._evaluator.compare(row, "=", value)), value)
             return law.probability(value)
-        if not self._admits(law, value, values):
+        if not self._admits(law, value, values, is_seen):
             return build.ZERO
         if (name, law) not in self._densities:
             self._densities[name, law] = law.density(name)
@@ -75,35 +78,38 @@ class Factors:
         low, high = (self._evaluator.number(end, values) for end in law.support)
         return low, high
 
-    def _admits(self, law: Parametric, value: Value, values: Values, size: Expr | int = 1) -> bool:
-        """Whether `size` members can add up to the value. A value in symbols is taken to be possible."""
+    def _admits(
+        self, law: Parametric, value: Value, values: Values, is_seen: bool, size: Expr = S.One
+    ) -> bool:
+        """Whether `size` members can add up to the value.
+
+        A value in symbols that `is_seen`, where every hypothesis has the same support, must be possible.
+        """
         if (
             isinstance(value, str)
             or value.is_infinite
             or (not law.is_continuous and value.is_integer is False)
         ):
             return False
-        if not law.is_continuous and not value.is_integer:
+        if not law.is_continuous and not value.is_integer and size == 1:
             raise SymbayesError(f"a count must be a whole number; write assume {value} count")
         low, high = self.support(law, values)
-        holds = self._evaluator.assumptions.holds
-        too_low = not low.is_infinite and holds(value, "<", low * size)
-        return not (too_low or (not high.is_infinite and holds(value, ">", high * size)))
+        limits = [(sign, end * size) for sign, end in ((">=", low), ("<=", high)) if not end.is_infinite]
+        if is_seen:
+            return all(self._evaluator.assumptions.holds(value, *limit) is not False for limit in limits)
+        return all(self._evaluator.compare(value, *limit) for limit in limits)
 
-    def _admits_sample(self, sample: Sample, law: Law, values: Values) -> bool:
-        if isinstance(law, Tabulated):
-            return True
+    def _admits_sample(self, sample: Sample, law: Parametric, values: Values) -> bool:
         if sample.items is not None:
-            return all(self._admits(law, value, values) for value in sample.tally)
-        if law.is_continuous and not all(end.is_infinite or end == 0 for end in self.support(law, values)):
-            raise unavailable(f"a summary of {law.family.words} data", instead="list the values")
+            is_seen = self._network[sample.declared].has_one_support
+            return all(self._admits(law, value, values, is_seen) for value in sample.tally)
         total = sample.total(sample.member)
-        # A total such as n * xbar is whole, though its factors need not be.
-        is_open = total is None or (not law.is_continuous and total.is_integer is None)
-        return is_open or self._admits(law, total, values, sample.size)
+        return total is None or self._admits(law, total, values, True, sample.size)
 
     def unknown_constant(self, sample: Sample, formula: n.Node, values: Values) -> Expr:
         """One symbol for each distinct value that the unknown part of a summary's density can have."""
+        if formula == build.ONE:
+            return S.One
         names = n.variables_in(formula)
         if not set(names) <= set(values):
             raise self.insufficient(sample, formula)
@@ -141,5 +147,6 @@ class Factors:
 
     def insufficient(self, sample: Sample, formula: n.Node) -> SymbayesError:
         return SymbayesError(
-            f"the summary of {sample.sequence} is not sufficient for this model; also give {self.missing(sample, formula)}"
+            f"the summary of {sample.sequence} is not sufficient for this model; "
+            f"also give {self.missing(sample, formula)}"
         )

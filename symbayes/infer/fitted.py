@@ -1,7 +1,7 @@
 """A member of a family, with exact values for its parameters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sympy import Add, Expr, S
@@ -10,31 +10,33 @@ from symbayes.errors import SymbayesError, listing, unavailable
 from symbayes.exact.evaluate import Evaluator, Values
 from symbayes.exact.simplify import neat
 from symbayes.exact.writing import Writer
-from symbayes.families.family import Continuous, Family, Form, formula
+from symbayes.families.family import Continuous, Family, Form, X, formula
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
 from symbayes.model.laws import Parametric
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Fitted:
     family: Family
     form: Form
     parameters: Mapping[str, Expr]
-    evaluator: Evaluator
+    evaluator: Evaluator = field(compare=False)
+    _evaluated: dict[str, Expr] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, law: Parametric, values: Values, evaluator: Evaluator) -> "Fitted":
         parameters = {name: neat(evaluator.number(node, values)) for name, node in law.arguments.items()}
         return cls(law.family, law.form, parameters, evaluator)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         write = Writer(self.evaluator.assumptions)
         parts = [
             ("" if place < self.family.unnamed else f"{name} = ") + notation(write(value))
             for place, (name, value) in enumerate(self.parameters.items())
         ]
-        return f"{self.family.name}({', '.join(parts + [' = '.join(self.form.variant or ())] * bool(self.form.variant))})"
+        variant = [" = ".join(self.form.variant)] if self.form.variant else []
+        return f"{self.family.name}({', '.join(parts + variant)})"
 
     @property
     def name(self) -> str:
@@ -44,9 +46,10 @@ class Fitted:
     def named_values(self) -> Values:
         return {n.Name(name): value for name, value in self.parameters.items()}
 
-    def evaluate(self, text: str, **others: Expr) -> Expr:
-        values = {**self.named_values, **{n.Name(name): value for name, value in others.items()}}
-        return neat(self.evaluator.number(formula(text, {}), values))
+    def evaluate(self, text: str) -> Expr:
+        if text not in self._evaluated:
+            self._evaluated[text] = neat(self.evaluator.number(formula(text, {}), self.named_values))
+        return self._evaluated[text]
 
     def parameter(self, name: str) -> Expr:
         if name in self.parameters:
@@ -54,7 +57,10 @@ class Fitted:
         if name in self.form.spellings:
             return self.evaluate(self.form.spellings[name])
         parts = listing(["family", *self.parameters, *self.form.spellings])
-        raise SymbayesError(f"this {self.family.words} distribution has no {name}; ask for {parts}")
+        advice = (
+            f"write {name}(x)" if name in ("mean", "variance", "sd", "mode", "median") else f"ask for {parts}"
+        )
+        raise SymbayesError(f"{name} is not a parameter of this {self.family.words} distribution; {advice}")
 
     @cached_property
     def support(self) -> tuple[Expr, Expr]:
@@ -100,7 +106,7 @@ class Fitted:
         low, high = self.support
         if self.evaluator.compare(at, "<", low) or self.evaluator.compare(at, ">", high):
             return S.Zero
-        return self.evaluate(self.form.density, x=at)
+        return neat(self.evaluator.number(formula(self.form.density, {}), {**self.named_values, X: at}))
 
     def chance_within(self, stretches: list[tuple[Expr, Expr]]) -> Expr:
         """The probability of disjoint stretches of the support."""

@@ -19,6 +19,7 @@ class Relevant(NamedTuple):
 class Graph:
     def __init__(self, network: Network) -> None:
         self._network = network
+        self._relevant: dict[object, Relevant] = {}
         self._ancestors: dict[Vertex, frozenset[Vertex]] = {}
 
     def parents(self, vertex: Vertex) -> tuple[n.Random, ...]:
@@ -58,7 +59,12 @@ class Graph:
 
     def relevant(self, targets: Iterable[Vertex], given: Facts) -> Relevant:
         """The conditions that are not d-separated from the targets by the others."""
-        targets = set(targets)
+        key = frozenset(targets), given
+        if key not in self._relevant:
+            self._relevant[key] = self._search(set(key[0]), given)
+        return self._relevant[key]
+
+    def _search(self, targets: set[Vertex], given: Facts) -> Relevant:
         observed = {fact.vertex for fact in given}
         families = {v: {v, *self.parents(v)} for v in self.with_ancestors(targets | observed)}
         reached: set[Vertex] = set()

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
-from sympy import Add, Expr, Mul, S
+from sympy import Expr, Mul, S
 
 from symbayes.exact import special
 
@@ -21,6 +22,9 @@ STATISTICS = {
 }
 
 
+_log = lru_cache(maxsize=64)(sympy.log)
+
+
 class Kernel(NamedTuple):
     """constant · exp(Σ coefficient · statistic). The constant is kept as (base, exponent) pairs."""
 
@@ -32,30 +36,38 @@ class Kernel(NamedTuple):
         return Mul(*(special.power(base, exponent) for base, exponent in self.powers))
 
 
+@lru_cache(maxsize=256)
 def kernel_of(density: Expr) -> Kernel:
     """Collect the exponents of a product in THETA."""
     powers: list[tuple[Expr, Expr]] = []
     collected: dict[Expr, list[Expr]] = defaultdict(list)
     for base, exponent in _powers(density, S.One):
-        if not base.has(THETA) and not exponent.has(THETA):
+        if not _varies(base) and not _varies(exponent):
             powers.append((base, exponent))
             continue
+        if not _varies(exponent):
+            collected[_log(base)].append(exponent)
+            continue
         for statistic, coefficient in expand_in_theta(exponent).items():
-            if base.has(THETA):
-                collected[statistic * sympy.log(base)].append(coefficient)
+            if _varies(base):
+                collected[statistic * _log(base)].append(coefficient)
             elif statistic is S.One:
                 powers.append((base, coefficient))
             else:
-                collected[statistic].append(coefficient * sympy.log(base))
-    coefficients = {statistic: Add(*parts) for statistic, parts in collected.items()}
+                collected[statistic].append(coefficient * _log(base))
+    coefficients = {statistic: sum(parts[1:], parts[0]) for statistic, parts in collected.items()}
     return Kernel(
         tuple(powers), {statistic: total for statistic, total in coefficients.items() if total != 0}
     )
 
 
+def _varies(value: Expr) -> bool:
+    return value is THETA or any(map(_varies, value.args))
+
+
 def _powers(value: Expr, exponent: Expr) -> Iterator[tuple[Expr, Expr]]:
     """The factors of value^exponent, with each base as near to θ or 1 - θ as it goes."""
-    if not value.has(THETA) or value is THETA:
+    if value is THETA or not _varies(value):
         yield value, exponent
     elif value.is_Mul:
         for factor in value.args:
@@ -75,7 +87,9 @@ def _powers(value: Expr, exponent: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def expand_in_theta(value: Expr) -> dict[Expr, Expr]:
     """A sum as {function of θ: coefficient}. Unlike `expand`, it leaves the coefficients as they are."""
-    if not value.has(THETA):
+    if value is THETA:
+        return {THETA: S.One}
+    if not _varies(value):
         return {S.One: value}
     is_small_power = value.is_Pow and value.base.is_Add and value.exp.is_Integer and 1 < value.exp <= 4
     if value.is_Add:

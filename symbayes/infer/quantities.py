@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy
 from sympy import Expr, S
@@ -30,7 +30,7 @@ class Ties(NamedTuple):
     winners: tuple[Value, ...]
 
 
-Result = Value | Distribution | Interval | Ties
+Result: TypeAlias = Value | Distribution | Interval | Ties
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,7 @@ class Quantities:
         bar = tuple(map(self._scope.event, call.given))
         supposed = facts_of(bar, self._network)
         mentioned = n.variables_in(*about, *bar)
-        members = tuple(
-            name
-            for vertex in self._engine.graph.with_ancestors(mentioned)
-            if isinstance(name := vertex, n.Random)
-        )
+        members = tuple(v for v in self._engine.graph.with_ancestors(mentioned) if isinstance(v, n.Random))
         observed = () if call.function == "prior" else self._observations.seen_with(members)
         given = tuple(dict.fromkeys(observed + supposed))
         if supposed:
@@ -174,7 +170,10 @@ class Quantities:
         hypotheses = set(n.variables_in(*asked.typed))
         effects = tuple(f for f in context if hypotheses & self._engine.graph.ancestors(f.vertex))
         if effects and data:
-            message = f"{notation(effects[0].event)} could count as data or as background here; `observe` it to make it data"
+            message = (
+                f"{notation(effects[0].event)} could count as data or as background here; "
+                "`observe` it to make it data"
+            )
             raise SymbayesError(message, node.at)
         data, context = data or effects, tuple(fact for fact in context if fact not in effects)
         if not data:
@@ -182,13 +181,28 @@ class Quantities:
                 f"nothing has been observed yet, so there is no {asked.kind}; `observe` first", node.at
             )
         for event in asked.events:
-            self._engine.require_possible(context + event, event)
+            if not self._is_plain_hypothesis(event, data):
+                self._engine.require_possible(context + event, event)
         first, *second = (self._engine.probability(data, event + context) for event in asked.events)
         if second == [0]:
             raise SymbayesError(
                 f"this Bayes factor is infinite: the data rule out {notation(asked.typed[1])}", node.at
             )
         return replace(asked, data=data, given=context, value=neat(first / second[0]) if second else first)
+
+    def _is_plain_hypothesis(self, event: Facts, data: Facts) -> bool:
+        """Whether it gives a parentless variable one of its values: a likelihood there needs no prior."""
+        if (
+            len(event) != 1
+            or not isinstance(fact := event[0], Equals)
+            or self._network[fact.variable].parents
+        ):
+            return False
+        is_allowed = (
+            self._engine.factors.of(fact, {}).known != build.ZERO
+            or fact.value in self._network[fact.variable].listed
+        )
+        return is_allowed and fact in self._engine.graph.relevant((each.vertex for each in data), event).fixed
 
     def _summary(self, call: n.Call) -> Quantity:
         kind = call.function
@@ -199,9 +213,9 @@ class Quantities:
             raise SymbayesError(
                 f"{notation(subject)} is not random; write {_USAGE[kind]} for a variable", subject.at
             )
-        if kind == "prior" and self._scope.is_event(subject):
-            if not isinstance(subject, n.Random) or self._network[subject].is_proposition:
-                return self._probability(call)
+        is_count = isinstance(subject, n.Random) and not self._network[subject].is_proposition
+        if kind == "prior" and self._scope.is_event(subject) and not is_count:
+            return self._probability(call)
         given = self._conditions(call, (subject,))
         if kind == "quasi_sample":
             worth = quasi_sample(subject, given, self._engine)

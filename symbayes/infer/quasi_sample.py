@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sympy import Expr
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, listing
 from symbayes.exact.simplify import neat
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
@@ -32,7 +32,16 @@ def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
     prior = engine.factors.law(name, values)
     if not isinstance(prior, Parametric) or not prior.form.quasi_sample:
         raise SymbayesError("quasi_sample needs a variable with a beta, gamma or normal prior", name.at)
-    observation = _observation(name, prior, engine) if "noise" in prior.form.quasi_sample else None
+    observations = [
+        (variable.name, case.law)
+        for variable in engine.network.declared
+        for case in variable.cases
+        if isinstance(case.law, Parametric) and name in n.variables_in(*case.law.formulas)
+    ]
+    if any(law.family.name not in prior.family.quasi_data for _, law in observations):
+        kinds = listing(prior.family.quasi_data)
+        raise SymbayesError(f"a {prior.family.words} prior counts as a quasi-sample only for {kinds} data")
+    observation = _observation(name, observations) if "noise" in prior.form.quasi_sample else None
     noise = {"noise": observation[1].fill(observation[1].form.variance)} if observation else {}
     formula = prior.fill(prior.form.quasi_sample, **noise)
     if not set(n.variables_in(formula)) <= set(values):
@@ -42,20 +51,14 @@ def quasi_sample(name: n.Node, given: Facts, engine: Engine) -> Worth:
     return Worth(neat(engine.evaluator.number(formula, values)), observation)
 
 
-def _observation(name: n.Random, prior: Parametric, engine: Engine) -> tuple[n.Random, Parametric]:
-    observations = [
-        (variable.name, law)
-        for variable in engine.network.declared
-        for law in (case.law for case in variable.cases)
-        if isinstance(law, Parametric) and name in n.variables_in(*law.formulas) and not variable.uses_index
-    ]
-    laws = [law for _, law in observations]
-    suitable = all(
-        law.family.name in prior.family.quasi_data and law.fill(law.form.mean) == name for law in laws
-    )
-    if not suitable or len({law.fill(law.form.variance) for law in laws}) != 1:
+def _observation(
+    name: n.Random, observations: list[tuple[n.Random, Parametric]]
+) -> tuple[n.Random, Parametric]:
+    variances = {law.fill(law.form.variance) for _, law in observations}
+    is_mean = all(law.fill(law.form.mean) == name for _, law in observations)
+    if not is_mean or len(variances) != 1 or n.find(variances.pop(), n.Counter):
         raise SymbayesError(
-            f"the worth of a {prior.family.words} prior is measured in observations with mean {name.text} and one "
-            f"known variance; declare exactly one kind, as in x[i] ~ Normal({name.text}, sd = ...)"
+            f"the worth of this prior is measured in observations with mean {name.text} and one known "
+            f"variance; declare one such kind, as in x[i] ~ Normal({name.text}, sd = ...)"
         )
     return observations[0]

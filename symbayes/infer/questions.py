@@ -68,7 +68,7 @@ def _combined(formula: n.Node, quantities: dict[n.Name, Quantity], engine: Engin
     values: dict[n.Node, Value] = {}
     for name, quantity in quantities.items():
         if not isinstance(quantity.value, Expr | str):
-            message = f"this {quantity.kind} is not one number, so it cannot be combined; ask for it alone, or for a part"
+            message = f"this {quantity.kind} is not one number; ask for it alone, or for one of its parts"
             raise SymbayesError(message, name.at)
         values[name] = quantity.value
     value = engine.evaluator.value(formula, values)
@@ -79,6 +79,6 @@ def _refuse_unknown_constant(value: Result, engine: Engine) -> None:
     for constant, (sample, formula) in engine.factors.unknown.items():
         if isinstance(value, Expr) and value.has(constant):
             raise SymbayesError(
-                f"the summary of {sample.sequence} fixes the likelihood only up to a constant, which does not "
-                f"cancel here; also give {engine.factors.missing(sample, formula)}, or ask for a ratio"
+                f"the summary of {sample.sequence} fixes the likelihood only up to a constant that does not "
+                f"cancel here; also give {engine.factors.missing(sample, formula)}"
             )

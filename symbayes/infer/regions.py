@@ -26,11 +26,13 @@ def thresholds(event: n.Node, name: n.Random, values: Values, evaluator: Evaluat
 def _roots(difference: n.Node, name: n.Random, values: Values, evaluator: Evaluator) -> list[Expr]:
     if n.INFINITY in n.find(difference, n.Constant):
         return []
-    if not any(n.find(difference, n.Compare)):
+    if not n.find(difference, n.Compare):
         terms = expand_in_theta(evaluator.number(difference, {**values, name: THETA}))
         constant = terms.pop(S.One, S.Zero)
         if set(terms) <= {THETA}:
-            return [-constant / slope for slope in terms.values()]
+            # The sign of the slope must be known, or the comparison could turn either way.
+            rising = [evaluator.compare(slope, ">", S.Zero) for slope in terms.values()]
+            return [-constant / terms[THETA] for _ in rising]
     shown = notation(name)
     raise unavailable(
         f"an event that is not linear in {shown}", instead=f"compare {shown} itself with a number"

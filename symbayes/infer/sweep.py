@@ -99,10 +99,12 @@ class Sweep:
             yield self._event(fact, state, values)
         elif fact is not None:
             unknown, known = self._factors.of(fact, values)
-            if isinstance(fact, Sample) and unknown != build.ONE:
+            if isinstance(fact, Sample) and known != build.ZERO:
                 constant = self._factors.unknown_constant(fact, unknown, values)
-                if self.constants.setdefault(fact, constant) != constant:
-                    raise self._factors.insufficient(fact, unknown)
+                if (first := self.constants.setdefault(fact, constant)) != constant:
+                    raise self._factors.insufficient(
+                        fact, unknown if first == 1 else self._factors.unknown[first][1]
+                    )
             yield self._weigh(known, state, values)
         elif isinstance(vertex, n.Random):
             yield from self._hidden(vertex, state, values)
@@ -132,7 +134,7 @@ class Sweep:
         if place is None:
             return state, self._evaluator.number(density, values)
         unknown = state.unknowns[place]
-        if any(n.find(density, n.Compare)):
+        if n.find(density, n.Compare):
             raise unavailable(f"a choice that depends on the continuous {notation(unknown.name)}")
         return _with_unknown(
             state, place, unknown._replace(likelihoods=(*unknown.likelihoods, density))
@@ -176,7 +178,9 @@ class Sweep:
         if key not in self._priors:
             prior = law.changed(lambda argument: self._specialised(argument, values))
             if parents := n.variables_in(*prior.formulas):
-                what = f"leaving both {notation(name)} and its parameter {notation(parents[0])} unknown and continuous"
+                what = (
+                    f"a continuous {notation(name)} with an unknown continuous parent {notation(parents[0])}"
+                )
                 raise unavailable(what, instead="give one of them a value")
             self._priors[key] = prior
         return self._priors[key]

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul
 
 from symbayes.errors import unavailable
 from symbayes.exact.evaluate import NOTHING, Evaluator, Values
@@ -43,21 +43,37 @@ class Update:
         self._unknown = unknown
         self._evaluator = evaluator
         self.prior = Fitted.of(prior, NOTHING, evaluator)
-        self._factors = [factored(density, unknown) for density in (prior.density(unknown), *likelihoods)]
-        self._kernels = [evaluator.number(factor.varying, {unknown: THETA}) for factor in self._factors]
+        self._prior_law = prior
+        self._likelihoods = [factored(density, unknown) for density in likelihoods]
+        self._kernels = [self._in_theta(factor) for factor in self._likelihoods]
+
+    def _in_theta(self, factor: Factored) -> Expr:
+        return self._evaluator.number(factor.varying, {self._unknown: THETA})
+
+    @cached_property
+    def _prior_density(self) -> Factored:
+        return factored(self._prior_law.density(self._unknown), self._unknown)
+
+    @cached_property
+    def _prior_kernel(self) -> Expr:
+        return self._in_theta(self._prior_density)
 
     @cached_property
     def likelihood(self) -> Kernel:
-        return kernel_of(Mul(*self._kernels[1:]))
+        return kernel_of(Mul(*self._kernels))
+
+    @property
+    def is_informative(self) -> bool:
+        return bool(self._kernels and self.likelihood.coefficients)
 
     @cached_property
     def product(self) -> Kernel:
-        return kernel_of(Mul(*self._kernels))
+        return kernel_of(Mul(self._prior_kernel, *self._kernels))
 
     @cached_property
     def is_impossible(self) -> bool:
-        """Whether the likelihood is 0 everywhere. Its constant may be huge, so only the bases are looked at."""
-        factors = [factor for each in self._factors[1:] for factor in build.factors_of(each.constant)[0]]
+        """Whether the likelihood is 0 everywhere. Its constant may be huge, so only its bases are tested."""
+        factors = [factor for each in self._likelihoods for factor in build.factors_of(each.constant)[0]]
         return 0 in self._kernels or any(self._vanishes(factor) for factor in factors)
 
     def _vanishes(self, factor: n.Node) -> bool:
@@ -72,7 +88,7 @@ class Update:
 
     @cached_property
     def posterior(self) -> Fitted:
-        if not self.likelihood.coefficients:
+        if not self.is_informative:
             return self.prior
         found = recognise(self.product, self.prior.support, self._evaluator, like=self.prior)
         if found is None:
@@ -83,9 +99,8 @@ class Update:
     @cached_property
     def evidence(self) -> Expr:
         """The integral of the prior times the likelihoods."""
-        constants = [factor.constant for factor in self._factors]
-        if not self.likelihood.coefficients:
-            return Mul(*map(self._evaluator.number, constants[1:]), self.likelihood.constant, S.One)
-        return Mul(
-            *map(self._evaluator.number, constants), self.product.constant, integral_of_kernel(self.posterior)
-        )
+        constants = Mul(*(self._evaluator.number(factor.constant) for factor in self._likelihoods))
+        if not self.is_informative:
+            return constants * self.likelihood.constant
+        prior_constant = self._evaluator.number(self._prior_density.constant)
+        return constants * prior_constant * self.product.constant * integral_of_kernel(self.posterior)

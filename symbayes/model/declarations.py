@@ -61,8 +61,9 @@ def refuse_reserved(statement: st.Statement) -> None:
 
 
 def _declared_twice(name: str, at: Position, other: Position) -> SymbayesError:
-    first, second = sorted([at, other])
-    return SymbayesError(f"{name} is declared twice, here and on line {first.line}; keep one", second)
+    first, second = sorted([at, other], key=lambda place: (not place.file.startswith("<keyword"), place))
+    where = f"on line {first.line}" if first.file == second.file else "as a keyword"
+    return SymbayesError(f"{name} is declared twice, here and {where}; keep one", second)
 
 
 def _check_let(let: n.Named, scope: Scope) -> None:

@@ -126,7 +126,7 @@ def table_of(pairs: list[tuple[n.Node, n.Node]], scope: Scope) -> Tabulated:
 def _normalised(pairs: list[tuple[n.Node, n.Node]], scope: Scope, node: n.Node) -> Tabulated:
     weights = [weight for _, weight in pairs]
     total = build.plus(weights)
-    if not any(n.find(total, n.Counter)) and not n.variables_in(total):
+    if not n.find(total, n.Counter) and not n.variables_in(total):
         amounts = [scope.evaluator.number(weight) for weight in weights]
         if not any(amounts) or any(amount.is_negative for amount in amounts):
             raise SymbayesError("weights must be 0 or more, and not all 0", node.at)

@@ -10,6 +10,7 @@ from symbayes.exact.evaluate import Value
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
+from symbayes.model.laws import Tabulated
 from symbayes.model.network import Network
 from symbayes.model.samples import Sample
 
@@ -83,16 +84,35 @@ def is_density(fact: Fact, network: Network) -> bool:
 
 def facts_of(events: tuple[n.Node, ...], network: Network, batch: int = SUPPOSED) -> Facts:
     facts = [fact for event in build.conjuncts(*events) for fact in _facts_of(event, network, batch)]
+    for fact in facts:
+        check_one_kind(fact, network, is_data=batch != SUPPOSED)
     return tuple(dict.fromkeys(facts))
+
+
+def check_one_kind(fact: Fact, network: Network, *, is_data: bool) -> None:
+    """Refuse a value that has a probability in one case and a density in another, unless it is a spike."""
+    if isinstance(fact, Holds):
+        return
+    name = fact.declared if isinstance(fact, Sample) else fact.variable
+    discrete = [case.law for case in network[name].cases if not case.law.is_continuous]
+    is_parameter = network.has_effects(name) and not is_data
+    are_spikes = all(
+        isinstance(law, Tabulated) and (is_parameter or law.shape == "point") for law in discrete
+    )
+    if network[name].has_density and discrete and not (are_spikes and isinstance(fact, Equals)):
+        raise SymbayesError(
+            f"{name.text} is discrete in one case and continuous in another, so a probability would be "
+            "compared with a density; make it the same kind in every case"
+        )
 
 
 def _facts_of(event: n.Node, network: Network, batch: int) -> Facts:
     evaluator, names = network.evaluator, n.variables_in(event)
     for comparison in n.find(event, n.Compare):
         if "in" in comparison.signs and any(network[name].has_density for name in n.variables_in(comparison)):
-            name = notation(comparison.operands[0])
+            shown = notation(comparison.operands[0])
             raise SymbayesError(
-                f"`in` tests a list of values; for a range write a < {name} < b", comparison.at
+                f"`in` tests a list of values; for a range write a < {shown} < b", comparison.at
             )
     match meaning := build.meaning_of(event):
         case _ if not names:

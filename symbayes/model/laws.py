@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from symbayes.exact.evaluate import Value
@@ -60,7 +61,7 @@ class Tabulated:
     shape: Literal["table", "equal", "weights", "point"]
     is_continuous = False
 
-    @property
+    @cached_property
     def formulas(self) -> tuple[Node, ...]:
         return tuple(dict.fromkeys(row.probability for row in self.rows.values()))
 

@@ -41,12 +41,18 @@ class Variable:
     def uses_index(self) -> bool:
         """Whether the members of this sequence differ from each other."""
         nodes = (node for case in self.cases for node in (*case.condition, *case.law.formulas))
-        return any(any(n.find(node, n.Counter)) for node in nodes)
+        return any(n.find(node, n.Counter) for node in nodes)
 
     @cached_property
     def has_density(self) -> bool:
         """Whether it is continuous in some case."""
         return any(case.law.is_continuous for case in self.cases)
+
+    @cached_property
+    def has_one_support(self) -> bool:
+        """Whether it comes from families that allow the same values, whatever its parents are."""
+        supports = {case.law.support if isinstance(case.law, Parametric) else None for case in self.cases}
+        return len(supports) == 1 and all(ends and not n.variables_in(*ends) for ends in supports)
 
     @cached_property
     def listed(self) -> Mapping[Value, n.Node]:
@@ -105,7 +111,7 @@ class Network:
             if isinstance(case.law, Parametric):
                 low, high = case.law.support
                 sizing = n.variables_in(high)
-                if any(n.find(high, n.Counter)) or any(self.values(parent) is None for parent in sizing):
+                if n.find(high, n.Counter) or any(self.values(parent) is None for parent in sizing):
                     return None
                 highs = [self.evaluator.number(high, values) for values in self.combinations(sizing)]
                 if not all(size.is_Rational and size < limits.VALUES for size in highs):

@@ -6,15 +6,15 @@ from sympy import Expr, S
 
 from symbayes import limits
 from symbayes.errors import SymbayesError, listing, unavailable
-from symbayes.exact.writing import Writer, as_decimal
+from symbayes.exact.writing import Writer
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
-from symbayes.model.facts import Equals, Fact, Facts, Holds, facts_of, fixing
-from symbayes.model.laws import Parametric, Tabulated
+from symbayes.model.facts import Equals, Fact, Facts, Holds, check_one_kind, facts_of, fixing
 from symbayes.model.network import Network
 from symbayes.model.samples import Sample
 from symbayes.model.scope import Scope
+from symbayes.model.summaries import check_summary, only_data_for, read_summary
 from symbayes.syntax import statements as st
 
 # So few labels read better one by one than as powers.
@@ -83,7 +83,7 @@ class Observations:
                 )
                 message = f"{notation(fact.variable)} is already observed; for another observation, {advice}"
                 raise SymbayesError(message, fact.variable.at)
-            self._check_one_kind(fact)
+            check_one_kind(fact, self.network, is_data=True)
             members = (
                 [n.Random(fact.sequence, fact.last)]
                 if isinstance(fact, Sample)
@@ -95,21 +95,6 @@ class Observations:
                     highest[member.text] = index
             facts += [fact] * (not isinstance(fact, Holds) or fact not in facts)
         return replace(self, facts=tuple(facts), highest=highest)
-
-    def _check_one_kind(self, fact: Fact) -> None:
-        if isinstance(fact, Holds):
-            return
-        name = fact.declared if isinstance(fact, Sample) else fact.variable
-        variable = self.network[name]
-        discrete = [case.law for case in variable.cases if not case.law.is_continuous]
-        is_spike = isinstance(fact, Equals) and all(
-            isinstance(w, Tabulated) and w.shape == "point" for w in discrete
-        )
-        if variable.has_density and discrete and not is_spike:
-            raise SymbayesError(
-                f"{name.text} is discrete in one case and continuous in another, so a probability would be "
-                "compared with a density; make it the same kind in every case"
-            )
 
     def _event(self, event: n.Node) -> Facts:
         scope = self.current_scope
@@ -185,54 +170,9 @@ class Observations:
     def _summary(self, statement: st.ObserveSummary) -> Facts:
         name = statement.sequence.text
         self._require_sequence(name, statement.sequence)
-        if self.network[n.Random(name, n.RUNNING)].uses_index:
-            raise unavailable("a summary of members that differ in distribution", instead="list the values")
-        given = [self._statistic(name, statistic) for statistic in statement.statistics]
-        if len({(kind, term) for kind, term, _ in given}) < len(given):
-            raise SymbayesError("this summary gives a statistic twice; give each once")
-        size = next((value for kind, _, value in given if kind == "n"), None)
-        if size is None:
-            raise SymbayesError(f"a summary needs the number of members; write observe {name}: n = ..., ...")
-        number = self.scope.evaluator.number(size)
-        if not (number.is_integer and number.is_nonnegative) or number == 0:
-            advice = "" if number.is_number else f"; write assume {notation(size)} count"
-            raise SymbayesError(f"n must be a whole number, 1 or more{advice}", size.at)
-        sample = self._sample(name, size, summary=tuple(item for item in given if item[0] != "n"))
-        total = sample.total(sample.member)
-        self._check_consistent(sample, total)
-        if number == 1 and total is not None and total.is_Rational:
-            return self._one_by_one(name, sample.first, (as_decimal(total),), self.batches)
+        size, statistics = read_summary(statement, self.scope)
+        sample = self._sample(name, size, summary=statistics)
+        check_summary(sample, self.network[sample.declared])
+        if items := only_data_for(sample, self.network[sample.declared]):
+            return self._list(name, n.ListOf(items), statement.sequence)
         return (sample,)
-
-    def _statistic(self, name: str, statistic: n.Node) -> tuple[str, n.Node, n.Node]:
-        member = n.Name(name, n.RUNNING)
-        match statistic:
-            case n.Compare((n.Name("n" | "sum" | "mean" | "sd" as kind), value), ("=",)):
-                return kind, member, self.scope.constant(value, "a statistic")
-            case n.Compare((n.Call("sum" | "mean" as kind, (term,)), value), ("=",)):
-                summed = replace(self.scope, local={name: member}).constant(term, "a statistic")
-                return kind, summed, self.scope.constant(value, "a statistic")
-            case n.Compare((n.Name("min" | "max" as kind), _), ("=",)):
-                raise unavailable(f"{kind} in a summary", statistic.at, "list the values")
-        raise SymbayesError(
-            f"a summary takes n, sum, mean, sd, or a sum such as sum({name}^2) = ...", statistic.at
-        )
-
-    def _check_consistent(self, sample: Sample, total: Expr | None) -> None:
-        """Refuse a summary that no data could have."""
-        evaluator = self.scope.evaluator
-        holds = evaluator.assumptions.holds
-        for kind, _, value in sample.summary:
-            if kind == "sd" and (sample.size == 1 or holds(evaluator.number(value), "<", S.Zero)):
-                raise SymbayesError("an sd must be 0 or more, and needs n of at least 2", value.at)
-        squares = sample.total(n.Power(sample.member, build.TWO))
-        if squares is not None and holds(squares * sample.size, "<", (total or S.Zero) ** 2):
-            raise SymbayesError(
-                "no data have this summary: the mean of the squares is below the square of the mean"
-            )
-        laws = [case.law for case in self.network[sample.declared].cases]
-        counts = all(isinstance(law, Parametric) and not law.is_continuous for law in laws)
-        if counts and total is not None and total.is_number and not total.is_integer:
-            raise SymbayesError(
-                f"{sample.sequence} takes whole numbers, so they cannot add up to {total}; give their exact sum"
-            )

@@ -89,8 +89,8 @@ class Statistics:
             return self._statistic(
                 symbol, self._written((sample.size - 1) * sample.evaluator.number(sd) ** 2)
             )
-        known = total is not None and squares is not None
-        return self._statistic(symbol, self._written(squares - total**2 / sample.size if known else None))
+        spread = None if total is None or squares is None else squares - total**2 / sample.size
+        return self._statistic(symbol, self._written(spread))
 
     def _typed(self, kind: str, term: n.Node) -> n.Node | None:
         return next((value for *given, value in self._sample.summary if given == [kind, term]), None)

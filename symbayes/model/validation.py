@@ -131,9 +131,10 @@ class _LawCheck:
                 as_decimal(total) if total.is_Rational else Writer(self._network.evaluator.assumptions)(total)
             )
             case = f" when {notation(build.all_of(self._case.condition))}" if self._case.condition else ""
+            weights = "" if self._variable.is_proposition else ", or use Weights({...}) for proportions"
             raise SymbayesError(
-                f"the probabilities of {notation(self._variable.name)}{case} add up to {notation(shown)}, not 1; "
-                "correct them, or use Weights({...}) for proportions"
+                f"the probabilities of {notation(self._variable.name)}{case} add up to {notation(shown)}, "
+                f"not 1; correct them{weights}"
             )
 
     def _moments(self, law: Parametric) -> None:

@@ -96,7 +96,9 @@ class Breaker:
             case n.Big(body=body) as big:
                 sign = printer.operator(big)
                 return _enclosed(
-                    sign, self._within(body, Level.BIG, room - width(sign)), printer.differential(big)
+                    sign,
+                    self._within(body, Level.BIG, room - width(sign + printer.differential(big))),
+                    printer.differential(big),
                 )
             case n.Compare(operands, signs) if "in" not in signs:
                 parts = zip(["", *map(printer.relation, signs)], operands, strict=True)

@@ -142,8 +142,7 @@ class LatexPrinter(TextbookPrinter):
 
     def _fits_above_e(self, exponent: n.Node) -> bool:
         is_flat = (
-            not any(n.find(exponent, n.Power, shown=True))
-            and len(list(n.find(exponent, n.Quotient, shown=True))) <= 1
+            not n.find(exponent, n.Power, shown=True) and len(n.find(exponent, n.Quotient, shown=True)) <= 1
         )
         return "e" not in self.names and is_flat and len(self._script(exponent)) <= 36
 
@@ -173,7 +172,7 @@ class LatexPrinter(TextbookPrinter):
                 if stem.startswith("\\textit") and "}_" not in stem
                 else f"\\boldsymbol{{{stem}}}"
             )
-        return self.members(node, r"\ldots")
+        return super()._members(node)
 
     def operator(self, node: n.Big) -> str:
         if node.low and node.high:

@@ -39,7 +39,7 @@ def _character(cluster: str, at: Position | None) -> str:
         return cluster
     if cluster in _MATH:
         return f"\\ensuremath{{{_MATH[cluster].strip()}}}"
-    base, *marks = unicodedata.normalize("NFD", cluster)
+    base, *marks = list(unicodedata.normalize("NFD", cluster))
     if marks and all(mark in _ACCENTS for mark in marks):
         letter = _character(base, at)
         for mark in marks:

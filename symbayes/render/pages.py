@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from jinja2.sandbox import SandboxedEnvironment
 from symbayes.errors import Position, SymbayesError, did_you_mean
 from symbayes.explain.steps import Chain, Derivation, Part, Step
 from symbayes.formula import nodes as n
-from symbayes.formula.build import DOTS
 from symbayes.render.formats import Format, Latex, Terminal
+from symbayes.render.typography import names_of
 from symbayes.syntax.prose import Prose
 
 FORMATS: dict[str, type[Format]] = {"latex": Latex, "text": Terminal}
@@ -32,8 +32,12 @@ def _finalize(context: Context, value: object) -> object:
     return value if isinstance(value, str | int | jinja2.Undefined) else context["page"].show(value)
 
 
-@lru_cache(maxsize=4)
-def _environment(overrides: Path | None) -> jinja2.Environment:
+@cache
+def _own_environment() -> jinja2.Environment:
+    return _new_environment(None)
+
+
+def _new_environment(overrides: Path | None) -> jinja2.Environment:
     if overrides is not None:
         _check_overrides(overrides)
     return SandboxedEnvironment(
@@ -49,7 +53,7 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="symbayes-1-%s.cache"),
         undefined=jinja2.StrictUndefined,
         finalize=_finalize,
-        auto_reload=overrides is not None,
+        auto_reload=False,
     )
 
 
@@ -144,10 +148,9 @@ class Page:
 
     def introduce(self, members: n.Members) -> str:
         """The members of a sample, with the short name that the format will use for them."""
-        first, last = (n.Name(members.sequence, end) for end in (members.first, members.last))
         if not self._format.abbreviates(members):
             return self.show(members)
-        return self.show(Chain((members, n.ListOf((first, DOTS, last))), ("=",)))
+        return self.show(Chain((members, n.ListOf(names_of(members))), ("=",)))
 
     def new_paragraph(self) -> str:
         return _block(_FIXED_SPACE)
@@ -164,7 +167,7 @@ def _block(text: str) -> str:
 def render(
     derivations: Sequence[Derivation], format_name: str, style: str, *, fragment: bool, templates: Path | None
 ) -> str:
-    environment = _environment(templates)
+    environment = _new_environment(templates) if templates else _own_environment()
     try:
         pages = [Page(environment, format_name, style, derivation.names) for derivation in derivations]
         layout = style if format_name == "latex" else "problem"

@@ -63,9 +63,6 @@ class TerminalPrinter(TextbookPrinter):
                 return f"{function}({self(subject)}{self.bar + self.conditions(given) if given else ''})"
         return f"{_FUNCTIONS.get(node.function, node.function)}({self.listed(node.arguments)})"
 
-    def _members(self, node: n.Members) -> str:
-        return self.members(node, "…")
-
     def _big(self, node: n.Big) -> str:
         body = self.within(node.body, Level.BIG)
         if node.operator == "integral" and node.low and node.high:

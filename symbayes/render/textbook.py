@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from symbayes.formula import nodes as n
-from symbayes.formula.build import TWO, as_integer, integer
+from symbayes.formula.build import TWO
 from symbayes.formula.printing import Level, Printer
-from symbayes.render.typography import is_numbered, names_itself, spelling
+from symbayes.render.typography import is_numbered, names_itself, names_of, spelling
 
 MOMENTS = ("E", "Var", "SD", "median", "mode")
 
@@ -38,6 +38,14 @@ class TextbookPrinter(Printer):
         self.style = style
         self.names = names
         self.in_script = False
+        self._printed: dict[tuple[int, bool], tuple[str, n.Node]] = {}
+
+    def __call__(self, node: n.Node) -> str:
+        # Laying out a display prints each part several times. Keeping the node keeps its id its own.
+        key = id(node), self.in_script
+        if key not in self._printed:
+            self._printed[key] = super().__call__(node), node
+        return self._printed[key][0]
 
     @contextmanager
     def script(self, wanted: bool = True) -> Iterator[None]:
@@ -49,12 +57,11 @@ class TextbookPrinter(Printer):
             self.in_script = was
 
     def level(self, node: n.Node) -> Level:
-        match node:
-            case n.Name(mark="star" | "prime") | n.Call("exp" | "factorial" | "sqrt"):
-                return Level.POWER
-            case n.Compare() if names_itself(node):
-                return Level.ATOM
-        return super().level(node)
+        if isinstance(node, n.Name):
+            return Level.POWER if node.mark else Level.ATOM
+        if type(node) is n.Call and node.function in ("exp", "factorial", "sqrt"):
+            return Level.POWER
+        return Level.ATOM if type(node) is n.Compare and names_itself(node) else super().level(node)
 
     def sign_between(self, product: n.Product, left: n.Node, right: n.Node) -> str:
         """Nothing between factors, unless they could be misread as one."""
@@ -99,7 +106,9 @@ class TextbookPrinter(Printer):
         return self.words["and"] if self.style == "logic" and are_propositions else self.comma
 
     def probability_letter(self, node: n.Probability) -> str:
-        return "p" if node.density and self.style == "chapter" and "p" not in self.names else "P"
+        if node.density and self.style == "chapter" and "p" not in self.names:
+            return "p"
+        return self.text("Pr", node) if "P" in self.names else "P"
 
     def _probability(self, node: n.Probability) -> str:
         given = self.bar + self.conditions(node.given) if node.given else ""
@@ -115,13 +124,8 @@ class TextbookPrinter(Printer):
             for name, argument in zip(node.names, node.arguments, strict=True)
         ]
 
-    def members(self, node: n.Members, dots: str) -> str:
-        first, last = as_integer(node.first), as_integer(node.last)
-        is_short = first is not None and last is not None and last - first < 3
-        places = (
-            map(integer, range(first or 0, (last or 0) + 1)) if is_short else (node.first, None, node.last)
-        )
-        return self.comma.join(self(n.Name(node.sequence, place)) if place else dots for place in places)
+    def _members(self, node: n.Members) -> str:
+        return self.listed(names_of(node))
 
 
 def variance_of(sd: n.Node) -> n.Node:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.formula.greek import LETTER_OF
 
@@ -42,3 +43,11 @@ def names_itself(comparison: n.Compare) -> n.Node | None:
         ):
             return label
     return None
+
+
+def names_of(members: n.Members) -> tuple[n.Node, ...]:
+    """x₁, x₂, x₃, or x₁, …, xₙ."""
+    first, last = build.as_integer(members.first), build.as_integer(members.last)
+    if first is not None and last is not None and last - first < 3:
+        return tuple(n.Name(members.sequence, build.integer(place)) for place in range(first, last + 1))
+    return n.Name(members.sequence, members.first), build.DOTS, n.Name(members.sequence, members.last)

@@ -264,7 +264,8 @@ class ExpressionParser:
         return Call(name.text, arguments, given, digits, at=name.at)
 
     def _braces(self, opener: Token) -> Node:
-        keys, values = [], []
+        keys: list[Node] = []
+        values: list[Node] = []
         while not keys or (self.accept(",") and not self.sees("}")):
             keys.append(self.range())
             self.expect(":")

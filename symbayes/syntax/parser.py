@@ -27,6 +27,8 @@ def parse(source: str, file: str) -> list[st.Statement]:
 
 def parse_action(keyword: str, source: str, file: str) -> st.Statement:
     """One `observe` or `ask`, given without its keyword."""
+    if not isinstance(source, str):
+        raise SymbayesError(f"give the text that would follow `{keyword}`, such as 'x = 3'", Position(file))
     scanner = Scanner(source, file)
     pieces = list(scanner.statements())
     if len(pieces) != 1 or isinstance(pieces[0], TextLines):

@@ -35,6 +35,7 @@ _LOOKALIKES = {
     **{"¬": "not", "∧": "and", "∨": "or", "∈": "in", "∞": "inf", "÷": "/", "⁄": "/", "∣": "|", "→": "->"},
     **{"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "±": "+-", "**": "^", "==": "="},
 }
+_SINGLE_SIGNS = "".join(sign for sign in _LOOKALIKES if len(sign) == 1)
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TOKEN = re.compile(
     rf"""(?P<space>(?:[^\S\n]|[\u200b-\u200d\u2060\ufeff])+|\#[^\n]*)
@@ -43,7 +44,7 @@ _TOKEN = re.compile(
     |(?P<raised>⁻?[{_RAISED}]+)
     |(?P<word>[^\W\d{_RAISED}¼-¾](?:[^\W{_RAISED}]|[\u0300-\u036f])*)
     |(?P<quoted>"[^"\n]*"|[“„][^“”"\n]*[”“"])
-    |(?P<sign>\*\*|[<>!=]=|\.\.|->|\+-|[-+*/^=<>~|,;:.()\[\]{{}}{"".join(c for c in _LOOKALIKES if len(c) == 1)}])
+    |(?P<sign>\*\*|[<>!=]=|\.\.|->|\+-|[-+*/^=<>~|,;:.()\[\]{{}}{_SINGLE_SIGNS}])
     """,
     re.VERBOSE,
 )

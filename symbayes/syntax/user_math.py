@@ -9,7 +9,7 @@ from symbayes.formula.greek import LETTER_OF
 SYMBOLS = LETTER_OF | dict(
     pair.split(":")
     for pair in """
-    varepsilon:ε vartheta:ϑ varphi:φ varrho:ρ varsigma:ς ell:ℓ infty:∞ partial:∂ nabla:∇ emptyset:∅ varnothing:∅
+    varepsilon:ε vartheta:ϑ varphi:φ varrho:ρ varsigma:ς ell:ℓ infty:∞ partial:∂ nabla:∇ emptyset:∅
     times:× cdot:· div:÷ pm:± mp:∓ ast:∗ star:⋆ circ:∘ bullet:• oplus:⊕ otimes:⊗ setminus:∖ cup:∪ cap:∩
     wedge:∧ land:∧ vee:∨ lor:∨ neg:¬ lnot:¬ forall:∀ exists:∃ top:⊤ bot:⊥ perp:⊥ prime:′ dagger:†
     leq:≤ le:≤ geq:≥ ge:≥ leqslant:⩽ geqslant:⩾ neq:≠ ne:≠ ll:≪ gg:≫ approx:≈ sim:∼ simeq:≃ cong:≅ equiv:≡
@@ -17,7 +17,7 @@ SYMBOLS = LETTER_OF | dict(
     rightarrow:→ to:→ leftarrow:← gets:← leftrightarrow:↔ Rightarrow:⇒ Leftarrow:⇐ Leftrightarrow:⇔
     implies:⟹ iff:⟺ mapsto:↦ uparrow:↑ downarrow:↓ sum:∑ prod:∏ int:∫ iint:∬ bigcup:⋃ bigcap:⋂
     ldots:… dots:… cdots:⋯ langle:⟨ rangle:⟩ lfloor:⌊ rfloor:⌋ lceil:⌈ rceil:⌉ vert:| lvert:| rvert:|
-    Vert:‖ lVert:‖ rVert:‖
+    varnothing:∅ Vert:‖ lVert:‖ rVert:‖
     """.split()  # noqa: SIM905
 )
 FUNCTIONS = frozenset("exp log ln sin cos tan arctan tanh min max sup inf lim arg det Pr".split())  # noqa: SIM905

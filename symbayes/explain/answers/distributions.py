@@ -5,12 +5,11 @@ from sympy import Expr
 from symbayes.exact import digits
 from symbayes.exact.evaluate import Value
 from symbayes.explain.continuous import conjugate
-from symbayes.explain.finite.box import Box
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.laws import follows
 from symbayes.explain.narrator import Narrator, Query, TooLongError, Working, events
 from symbayes.explain.numbers import is_short
-from symbayes.explain.steps import Chain, chain
+from symbayes.explain.steps import Chain, chain, is_rounded
 from symbayes.explain.tables import abridged
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -19,7 +18,6 @@ from symbayes.infer.fitted import Fitted
 from symbayes.infer.quantities import Quantity
 from symbayes.model.facts import Facts, facts_of, fixing
 from symbayes.model.laws import Parametric
-
 
 _MOST_COMPONENTS = 6
 
@@ -142,7 +140,7 @@ def _table(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) ->
     decimals = dict(
         zip(shown, page.numbers.column([chances[value] for value in shown], spoken=True), strict=True)
     )
-    has_exact = is_numeric and all(is_short(chances[value], 12) for value in shown)
+    has_exact = any(map(is_rounded, decimals.values())) and all(is_short(chances[v], 12) for v in shown)
     cells = {
         value: chain(
             page.symbol(queries[value]),
@@ -151,7 +149,7 @@ def _table(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) ->
         )
         for value in shown
     }
-    is_in_box = all(isinstance(page.memory.get(query.key), Box) for query in queries.values())
+    is_in_box = bool(queries[values[0]].event and reasoner.table_of(queries[values[0]]))
     page.say(
         "distribution",
         subject=subject,

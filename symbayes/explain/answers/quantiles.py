@@ -89,14 +89,7 @@ def _cumulative(page: Narrator, subject: n.Node, given: Facts, finite: Finite, e
         symbol = n.Probability(
             (n.Compare((subject, shown_value(page, subject, end)), (sign,)),), events(given)
         )
-        lines.append(
-            chain(
-                symbol,
-                page.numbers.decimal(total, probability=True)
-                if total.is_number
-                else page.numbers.write(total),
-            )
-        )
+        lines.append(page.result(symbol, total, probability=True))
     return lines
 
 

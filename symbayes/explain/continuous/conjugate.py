@@ -32,7 +32,8 @@ def _data_among(page: Narrator, name: n.Random, facts: Facts) -> Facts:
 
 def is_updated(page: Narrator, name: n.Random, given: Facts) -> bool:
     """Whether the conditions hold data that change the variable's distribution."""
-    return bool(update_of(name, _relevant(page, name, given), page.engine).likelihood.coefficients)
+    given = _relevant(page, name, given)
+    return bool(_data_among(page, name, given)) and update_of(name, given, page.engine).is_informative
 
 
 def distribution(

@@ -29,7 +29,7 @@ def update_rules(update: Setting, algebra: Algebra) -> dict[str, n.Node]:
 
 
 def has_numbers(rules: dict[str, n.Node]) -> bool:
-    return any(any(n.find(rule, n.Named)) for rule in rules.values())
+    return any(n.find(rule, n.Named) for rule in rules.values())
 
 
 def collect_exponents(update: Setting, product: n.Node) -> None:
@@ -73,7 +73,7 @@ def collect_exponents(update: Setting, product: n.Node) -> None:
 
 
 def _solved(update: Setting, letter: n.Node, rule: n.Node | None) -> Chain:
-    if rule and not any(n.find(rule, n.Named)) and any(n.find(rule, n.Name)):
+    if rule and not n.find(rule, n.Named) and n.find(rule, n.Name):
         return chain(letter, rule)
     return update.page.worked_out([letter, rule, rule and build.put_in(rule)])
 

@@ -1,8 +1,9 @@
 """What an update means: how the mean and sd moved, the plot, and the prior as a quasi-sample."""
 
 from contextlib import suppress
+from math import isqrt
 
-from sympy import Expr, Mul, S, sqrt
+from sympy import Expr, Mul, Pow, S
 
 from symbayes.errors import SymbayesError
 from symbayes.exact.simplify import neat
@@ -12,7 +13,6 @@ from symbayes.explain.plots import density_plot
 from symbayes.explain.steps import Chain, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
-from symbayes.infer.distributions import update_of
 from symbayes.infer.fitted import Fitted
 from symbayes.infer.kernels import THETA, kernel_of
 from symbayes.infer.quasi_sample import quasi_sample
@@ -26,7 +26,7 @@ WORTH_IS_ASKED = "worth is asked"
 
 def interpret(update: Setting) -> None:
     page, name = update.page, update.name
-    before, after = update_of(name, update.context, page.engine).posterior, update.update.posterior
+    before, after = update.before, update.update.posterior
     if all(value.is_number for fitted in (before, after) for value in fitted.parameters.values()):
         if before.has("variance") and after.has("variance"):
             _compare_moments(update, before, after)
@@ -40,7 +40,11 @@ def interpret(update: Setting) -> None:
 def _likelihood_as_density(update: Setting) -> Fitted | None:
     """None if the likelihood has no finite area."""
     evaluator = update.page.evaluator
-    kernel = kernel_of(Mul(*(evaluator.number(part, {update.name: THETA}) for part in update.varying[1:])))
+    kernel = update.update.likelihood
+    if update.includes_data:
+        kernel = kernel_of(
+            Mul(*(evaluator.number(part, {update.name: THETA}) for part in update.varying[1:]))
+        )
     with suppress(SymbayesError):
         return recognise(kernel, update.update.posterior.support, evaluator)
     return None
@@ -63,22 +67,27 @@ def _compare_moments(update: Setting, before: Fitted, after: Fitted) -> None:
         "compare_moments",
         name=update.name,
         means=spoken("E", means),
-        sds=spoken("SD", [sqrt(variance) for variance in variances]),
+        sds=spoken("SD", [_root(variance) for variance in variances]),
         same_mean=means[0] == means[1],
         narrower=page.evaluator.compare(variances[1], "<", variances[0]),
     )
 
 
+def _root(value: Expr) -> Expr:
+    """Only its digits are wanted, so an irrational root is not simplified: that would mean factoring."""
+    is_irrational = value.is_Rational and isqrt(value.p * value.q) ** 2 != value.p * value.q
+    return Pow(value, S.Half, evaluate=not is_irrational)
+
+
 def _has_worth(update: Setting) -> bool:
     """Whether the quasi-sample reading suits this prior and these data."""
     page = update.page
-    laws = [page.engine.factors.law(fact.vertex, {}) for fact in update.data]
-    if all(isinstance(law, Parametric) and law.family.name in update.prior.family.quasi_data for law in laws):
-        with suppress(SymbayesError):
-            if quasi_sample(update.name, update.context, page.engine).value == 0:
-                return False
-            counts = map(page.evaluator.number, _counts(update.prior))
-            return not any(page.evaluator.assumptions.holds(count, "<", S.Zero) for count in counts)
+    with suppress(SymbayesError):
+        worth = quasi_sample(update.name, update.context, page.engine).value
+        counts = map(page.evaluator.number, _counts(update.prior))
+        return worth != 0 and not any(
+            page.evaluator.assumptions.holds(count, "<", S.Zero) for count in counts
+        )
     return False
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from symbayes.explain.narrator import Narrator
 from symbayes.formula import nodes as n
 from symbayes.infer.distributions import update_of
+from symbayes.infer.fitted import Fitted
 from symbayes.infer.kernels import THETA, Kernel, kernel_of
 from symbayes.infer.recognition import statistics_of
 from symbayes.infer.updating import Factored, Update, factored
@@ -33,6 +34,10 @@ class Setting:
         return update_of(self.name, self.given, self.page.engine)
 
     @cached_property
+    def before(self) -> Fitted:
+        return Fitted.of(self.prior, {}, self.page.evaluator)
+
+    @cached_property
     def posterior(self) -> Parametric:
         return self.page.letters.marked(self.update.posterior, self.prior)
 
@@ -51,7 +56,7 @@ class Setting:
     def kernels(self) -> list[Kernel]:
         return [kernel_of(self.page.evaluator.number(part, {self.name: THETA})) for part in self.varying]
 
-    @property
+    @cached_property
     def is_quadratic(self) -> bool:
         return "x_squared" in statistics_of(self.posterior.form)
 
@@ -64,11 +69,11 @@ class Setting:
     def factored(self, density: n.Node) -> Factored:
         return factored(density, self.name)
 
-    @property
+    @cached_property
     def prior_symbol(self) -> n.Node:
         return self.page.density_symbol(self.name, self.context)
 
-    @property
+    @cached_property
     def posterior_symbol(self) -> n.Node:
         return self.page.density_symbol(self.name, self.given)
 

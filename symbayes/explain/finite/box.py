@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Add, Expr, S
+from sympy import Add, Expr, Mul, S
 
 from symbayes.exact import digits
 from symbayes.exact.evaluate import Value
 from symbayes.exact.simplify import neat
-from symbayes.explain.finite.reasoner import Reasoner
+from symbayes.explain.finite.reasoner import Reasoner, rows_key
 from symbayes.explain.finite.structure import Structure
 from symbayes.explain.narrator import Narrator, Query, Working, arithmetic
-from symbayes.explain.numbers import without_constants
 from symbayes.explain.plots import bar_chart
 from symbayes.explain.steps import PROPORTIONAL, Chain, chain
 from symbayes.explain.tables import abridged
@@ -41,44 +40,58 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
+    """Its columns take two passes of the engine. Queries are made only for the rows that are printed."""
+
     page: Narrator
     name: n.Random
     data: Facts
     context: Facts
 
     @cached_property
-    def hypotheses(self) -> list[Equals]:
-        every = (
-            fixing(self.page.network, self.name, value) for value in self.page.network.values(self.name) or ()
-        )
-        return [each for each in every if self.page.value(Query((each,), self.context)) != 0]
+    def priors(self) -> dict[Value, Expr]:
+        """The hypotheses that are possible beforehand, in their order."""
+        found = self.page.engine.joint((self.name,), self.context)
+        return {
+            value: found[value,] for value in self.page.network.values(self.name) or () if (value,) in found
+        }
 
     @cached_property
-    def priors(self) -> list[Query]:
-        return [self.page.reduced(Query((each,), self.context)) for each in self.hypotheses]
+    def _likelihoods(self) -> dict[Value, Expr]:
+        joint = self.page.engine.weights((self.name,), self.data, self.context)
+        ratios = {value: joint.get((value,), S.Zero) / prior for value, prior in self.priors.items()}
+        return {value: ratio if ratio.is_number else neat(ratio) for value, ratio in ratios.items()}
 
-    @cached_property
-    def likelihoods(self) -> list[Query]:
-        return [self.page.reduced(Query(self.data, (each, *self.context))) for each in self.hypotheses]
+    def hypothesis(self, value: Value) -> Equals:
+        return fixing(self.page.network, self.name, value)
 
-    @cached_property
-    def posteriors(self) -> list[Query]:
-        return [self.page.reduced(Query((each,), self.context + self.data)) for each in self.hypotheses]
+    def prior(self, value: Value) -> Query:
+        return self.page.reduced(Query((self.hypothesis(value),), self.context))
+
+    def likelihood(self, value: Value) -> Query:
+        return self.page.reduced(Query(self.data, (self.hypothesis(value), *self.context)))
+
+    def posterior(self, value: Value) -> Query:
+        return self.page.reduced(Query((self.hypothesis(value),), self.context + self.data))
 
     @cached_property
     def evidence(self) -> Query:
         return self.page.reduced(Query(self.data, self.context))
 
     @cached_property
-    def _peak(self) -> Query | None:
-        """The largest likelihood, if they are tiny or known only up to a constant and so are rescaled."""
-        values = [self.page.value(query) for query in self.likelihoods]
-        bare = [without_constants(value) for value in values]
-        if not all(value.is_number for value in bare):
+    def _constant(self) -> Expr:
+        """What a summary leaves unknown."""
+        evidence = self.page.value(self.evidence)
+        return Mul(*(symbol for symbol in evidence.free_symbols if symbol.is_Dummy))
+
+    @cached_property
+    def _peak(self) -> Value | None:
+        """Where the likelihood is largest, if it is tiny or known only up to a constant and so is rescaled."""
+        values = list(self._likelihoods.values())
+        if not all(value.is_number for value in values):
             return None
-        top = digits.place_of_largest(bare)
-        is_readable = bare[top] == 0 or (bare == values and digits.magnitude(bare[top]) >= -3)
-        return None if is_readable else self.likelihoods[top]
+        top = digits.place_of_largest(values)
+        is_readable = values[top] == 0 or (self._constant == 1 and digits.magnitude(values[top]) >= -3)
+        return None if is_readable else list(self._likelihoods)[top]
 
     @property
     def is_rescaled(self) -> bool:
@@ -87,21 +100,23 @@ class Box:
     def scaled(self, symbol: n.Node) -> n.Node:
         if self._peak is None:
             return symbol
-        return n.Quotient(n.Product((build.integer(RESCALED_TO), symbol)), self.page.symbol(self._peak))
+        return n.Quotient(
+            n.Product((build.integer(RESCALED_TO), symbol)), self.page.symbol(self.likelihood(self._peak))
+        )
 
     @cached_property
-    def fits(self) -> list[Expr]:
+    def fits(self) -> dict[Value, Expr]:
         """The likelihood column."""
-        scale = S.One if self._peak is None else RESCALED_TO / self.page.value(self._peak)
-        return [scale * self.page.value(query) for query in self.likelihoods]
+        scale = self._constant if self._peak is None else RESCALED_TO / self._likelihoods[self._peak]
+        return {value: scale * likelihood for value, likelihood in self._likelihoods.items()}
 
     @cached_property
-    def products(self) -> list[Expr]:
-        return [self.page.value(prior) * fit for prior, fit in zip(self.priors, self.fits, strict=True)]
+    def products(self) -> dict[Value, Expr]:
+        return {value: prior * self.fits[value] for value, prior in self.priors.items()}
 
     @cached_property
     def total(self) -> Expr:
-        return neat(Add(*self.products))
+        return neat(Add(*self.products.values()))
 
 
 def wants_box(reasoner: Reasoner, name: n.Random, data: Facts, context: Facts) -> bool:
@@ -128,21 +143,25 @@ def box_for(
     if key in page.memory:
         known: Box = page.memory[key]
         return known
-    reasoner.need_rows(box.priors)
-    _draw(reasoner, box, asked, with_posterior)
+    values = list(box.priors)
+    wanted = [values.index(asked)] if asked in box.priors else []
+    wanted += [digits.place_of_largest(list(box.products.values()))] if box.total.is_number else []
+    printed = [None if place is None else values[place] for place in abridged(len(values), wanted)]
+    shown = [value for value in printed if value is not None]
+    reasoner.need_rows([box.prior(value) for value in shown])
+    _draw(reasoner, box, printed, with_posterior)
     if with_posterior:
-        page.memory[key] = box
-        page.memory |= {query.key: box for query in box.posteriors}
+        page.memory[key] = page.memory[rows_key(name, box.posterior(values[0]).given)] = box
     if not box.is_rescaled:
-        for query in (box.evidence, *box.likelihoods):
+        for query in (box.evidence, *map(box.likelihood, shown)):
             reasoner.remember(query)
     return box
 
 
 def read_box(page: Narrator, box: Box, hypothesis: Equals) -> Working:
-    if hypothesis not in box.hypotheses:
+    if hypothesis.value not in box.products:
         return Working("impossible")
-    pair = box.products[box.hypotheses.index(hypothesis)], box.total
+    pair = box.products[hypothesis.value], box.total
     is_probability = page.is_probability(box.evidence) and not box.is_rescaled
     if box.total.is_number and not box.total.is_Rational:
         top, bottom = (page.numbers.decimal(value, at_least=6) for value in pair)
@@ -179,12 +198,12 @@ def _general_likelihood(box: Box) -> Chain | None:
     return chain(symbol, in_letters if is_sample else None, page.with_numbers(in_letters), worked_out)
 
 
-def _draw(reasoner: Reasoner, box: Box, asked: Value | None, with_posterior: bool) -> None:
-    page, name = box.page, box.name
+def _draw(reasoner: Reasoner, box: Box, printed: list[Value | None], with_posterior: bool) -> None:
+    page, name, shown = box.page, box.name, [value for value in printed if value is not None]
     symbols = {
-        "prior": page.density_symbol(name, box.priors[0].given),
+        "prior": page.density_symbol(name, box.prior(shown[0]).given),
         "likelihood": page.likelihood_symbol(box.data, name, box.context),
-        "posterior": page.density_symbol(name, box.posteriors[0].given),
+        "posterior": page.density_symbol(name, box.posterior(shown[0]).given),
     }
     product, evidence = page.weighed(symbols["likelihood"], symbols["prior"]), page.symbol(box.evidence)
     if with_posterior:
@@ -198,85 +217,71 @@ def _draw(reasoner: Reasoner, box: Box, asked: Value | None, with_posterior: boo
     if formula := _general_likelihood(box):
         page.say("box_likelihood", name=name, chains=[formula])
     else:
-        reasoner.need_rows(box.likelihoods)
-    wanted = [place for place, each in enumerate(box.hypotheses) if each.value == asked]
-    places = abridged(
-        len(box.hypotheses), wanted + ([digits.place_of_largest(box.products)] if box.total.is_number else [])
-    )
-    rows, total = _rows(reasoner, box, places)
+        reasoner.need_rows([box.likelihood(value) for value in shown])
+    rows, total = _rows(reasoner, box, shown)
     terms = None
-    is_plain = all(
-        page.value(query).is_Rational or not box.total.is_number for query in box.likelihoods + box.priors
-    )
-    if len(box.hypotheses) <= _MOST_TERMS_WRITTEN_OUT and is_plain and not box.is_rescaled:
-        pairs = zip(box.likelihoods, box.priors, strict=True)
+    is_plain = all(product.is_Rational for product in box.products.values()) or not box.total.is_number
+    if len(box.priors) <= _MOST_TERMS_WRITTEN_OUT and is_plain and not box.is_rescaled:
+        pairs = ((box.likelihood(value), box.prior(value)) for value in shown)
         terms = build.plus(
             arithmetic(page.in_order([reasoner.entry(q) or page.operand(q) for q in pair])) for pair in pairs
         )
     page.say(
         "box",
         name=name,
-        rows=rows,
+        rows=[None if value is None else rows[value] for value in printed],
         symbols={**symbols, "product": product},
         total=total,
         with_posterior=with_posterior,
         rescaled_to=RESCALED_TO if box.is_rescaled else None,
-        is_abridged=None in places,
+        is_abridged=len(shown) < len(printed),
         is_density=not page.is_probability(box.evidence),
         chains=[]
         if box.is_rescaled
         else [chain(evidence, n.Big("sum", product, name), terms, page.operand(box.evidence))],
     )
-    if with_posterior and box.total.is_number and len(box.hypotheses) >= page.conventions.bars_from:
-        labels = [each.shown if isinstance(each.event, n.Compare) else each.event for each in box.hypotheses]
-        values = [each.value for each in box.hypotheses if isinstance(each.event, n.Compare)]
-        curves = {"prior": [page.value(query) for query in box.priors], "posterior": box.products}
-        if bars := bar_chart(name, values, labels, curves):
+    if with_posterior and box.total.is_number and len(box.priors) >= page.conventions.bars_from:
+        labels = [page.network.worded(name, value) for value in box.priors]
+        curves = {"prior": list(box.priors.values()), "posterior": list(box.products.values())}
+        if bars := bar_chart(name, list(box.priors), labels, curves):
             page.say("bars", bars=bars)
 
 
-def _rows(reasoner: Reasoner, box: Box, places: list[int | None]) -> tuple[list[Row | None], Chain]:
+def _rows(reasoner: Reasoner, box: Box, shown: list[Value]) -> tuple[dict[Value, Row], Chain]:
     """The rows to print, and the total of the products."""
-    page, shown = box.page, [place for place in places if place is not None]
-    column, fixed = page.numbers.column, 2 if box.is_rescaled else None
+    page, column, fixed = box.page, box.page.numbers.column, 2 if box.is_rescaled else None
     is_probability = page.is_probability(box.evidence)
-    prior_values = [page.value(query) for query in box.priors]
     typed = [
-        entry for place in shown if (entry := reasoner.entry(box.priors[place])) and build.is_literal(entry)
+        entry for value in shown if (entry := reasoner.entry(box.prior(value))) and build.is_literal(entry)
     ]
-    priors = typed if len(typed) == len(shown) else column([prior_values[place] for place in shown])
-    fits = column([box.fits[place] for place in shown], places=fixed, probability=is_probability)
+    priors = typed if len(typed) == len(shown) else column([box.priors[value] for value in shown])
+    fits = column([box.fits[value] for value in shown], places=fixed, probability=is_probability)
     *products, total = column(
-        [*(box.products[place] for place in shown), box.total],
+        [*(box.products[value] for value in shown), box.total],
         places=fixed,
         probability=is_probability,
         has_total=True,
     )
-    shares = (box.products[place] / box.total for place in shown)
-    posteriors = (
-        column([share if share.is_number else neat(share) for share in shares], spoken=True)
-        if box.total != 0
-        else fits
-    )
-    null, rows = _null(prior_values), {}
-    for place, prior, fit, product, posterior in zip(shown, priors, fits, products, posteriors, strict=True):
-        belief, likelihood = page.symbol(box.priors[place]), box.scaled(page.symbol(box.likelihoods[place]))
-        rows[place] = Row(
-            page.network.worded(box.name, box.hypotheses[place].value),
+    shares = (box.products[value] / (box.total or 1) for value in shown)
+    posteriors = column([share if share.is_number else neat(share) for share in shares], spoken=True)
+    null, rows = _null(box.priors), {}
+    for value, prior, fit, product, posterior in zip(shown, priors, fits, products, posteriors, strict=True):
+        belief, likelihood = page.symbol(box.prior(value)), box.scaled(page.symbol(box.likelihood(value)))
+        rows[value] = Row(
+            page.network.worded(box.name, value),
             chain(belief, prior),
             chain(likelihood, fit),
             chain(n.Product((belief, likelihood)), product),
-            chain(page.symbol(box.posteriors[place]), posterior),
-            place == null,
+            chain(page.symbol(box.posterior(value)), posterior),
+            value == null,
         )
-    return [None if place is None else rows[place] for place in places], chain(
-        box.scaled(page.symbol(box.evidence)), total
-    )
+    return rows, chain(box.scaled(page.symbol(box.evidence)), total)
 
 
-def _null(priors: list[Expr]) -> int | None:
-    """The place of a testing prior's spike: one value far more probable than the others, which are equal."""
-    if len(priors) < 3 or len(set(priors)) != 2 or not all(prior.is_Rational for prior in priors):
+def _null(priors: dict[Value, Expr]) -> Value | None:
+    """A testing prior's spike: one value far more probable than the others, which are equal."""
+    chances = list(priors.values())
+    if len(chances) < 3 or len(set(chances)) != 2 or not all(chance.is_Rational for chance in chances):
         return None
-    second, first = sorted(priors)[-2:]
-    return priors.index(first) if first >= 2 * second and 4 * first >= 1 else None
+    second, first = sorted(chances)[-2:]
+    return list(priors)[chances.index(first)] if first >= 2 * second and 4 * first >= 1 else None

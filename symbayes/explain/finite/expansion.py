@@ -45,10 +45,12 @@ def total(
     page, (event, given) = reasoner.page, query
     rest, cases = without(event, group), cases or reasoner.cases(hidden)
     is_data = all(fact.batch != SUPPOSED for fact in event)
-    if len(hidden) == 1 and not rest and page.network.values(hidden[0]):
-        if len(cases) > _MOST_TERMS or (is_data and wants_box(reasoner, hidden[0], group, given)):
-            box = box_for(reasoner, hidden[0], group, given, with_posterior=is_data)
-            return Working("box_total", [], {"is_rescaled": box.is_rescaled})
+    is_one_cause = len(hidden) == 1 and not rest and page.network.values(hidden[0])
+    if is_one_cause and (
+        len(cases) > _MOST_TERMS or (is_data and wants_box(reasoner, hidden[0], group, given))
+    ):
+        box = box_for(reasoner, hidden[0], group, given, with_posterior=is_data)
+        return Working("box_total", [], {"is_rescaled": box.is_rescaled})
     if len(cases) > 2 * _MOST_TERMS:
         raise TooLongError
     full = [(Query(group, rest + case + given), Query(rest + case, given)) for case in cases]

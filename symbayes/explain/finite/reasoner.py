@@ -5,6 +5,7 @@ from collections.abc import Callable
 from symbayes.explain.finite.structure import Structure
 from symbayes.explain.narrator import Narrator, Query, TooLongError, Working
 from symbayes.explain.steps import Step, chain, is_rounded
+from symbayes.explain.tables import MOST_ROWS
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.model.facts import Equals, Facts, Holds, fixing, is_density, pinned
@@ -14,6 +15,10 @@ _MOST_LEMMAS = 60
 _MOST_ROWS_DERIVED = 4
 # Lemmas of these kinds that follow each other share one sentence.
 _GROUPED = ("formula", "product", "area", "marginal")
+
+
+def rows_key(name: object, given: Facts) -> object:
+    return "rows", name, frozenset(given)
 
 
 class Reasoner:
@@ -34,10 +39,16 @@ class Reasoner:
         return self._rule(self, query)
 
     def is_known(self, query: Query) -> bool:
-        return query.key in self.page.memory
+        return query.key in self.page.memory or self.table_of(query) is not None
 
-    def remember(self, query: Query, how: object = True) -> None:
-        self.page.memory.setdefault(query.key, how)
+    def table_of(self, query: Query) -> object:
+        """The Bayes' Box on the page that has this probability in its last column, if any."""
+        fact = query.event[0]
+        is_row = len(query.event) == 1 and isinstance(fact, Equals)
+        return self.page.memory.get(rows_key(fact.vertex, query.given)) if is_row else None
+
+    def remember(self, query: Query) -> None:
+        self.page.memory[query.key] = True
 
     def need(self, query: Query) -> n.Node:
         """The number to put in for a probability, with its derivation put on the page first."""
@@ -74,7 +85,7 @@ class Reasoner:
     def need_rows(self, queries: list[Query]) -> None:
         """Derive a column of a table; in a long one, the first row stands for the rest."""
         before = self.lemmas
-        for query in queries:
+        for query in queries[:MOST_ROWS]:
             if self.lemmas > before and len(queries) > _MOST_ROWS_DERIVED:
                 skipped = [row for row in queries if not self.is_known(row) and not self.entry(row)]
                 if skipped:

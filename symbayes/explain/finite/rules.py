@@ -27,9 +27,11 @@ def choose_rule(reasoner: Reasoner, query: Query) -> Working:
         same = build.conjuncts(*events(simple.event)) == build.conjuncts(*events(query.event))
         return working._replace(sides=[None if same else page.symbol(simple), *working.sides])
     if entry := reasoner.entry(query):
+        if isinstance(first, Equals) and page.network[first.variable].has_density and entry == build.ZERO:
+            return Working("impossible" if is_density(first, page.network) else "single_value")
         formula = reasoner.leaf(query) if isinstance(first.event, n.Not) else None
         return Working("given", [formula, entry], {"is_complement": formula is not None})
-    if isinstance(box := page.memory.get(query.key), Box) and isinstance(first, Equals):
+    if isinstance(box := reasoner.table_of(query), Box) and isinstance(first, Equals):
         return read_box(page, box, first)
     if reasoner.is_known(query):
         return Working("known")

@@ -62,7 +62,7 @@ class Structure:
         return tuple(name for name in names if self._page.network[name].has_density)
 
     def simplified(self) -> Query | None:
-        """The query without what is already settled, and with events on one variable joined. None if it is false."""
+        """Without what is already settled, and with events on one variable joined. None if it is false."""
         event, given = self.query
         if any(self.values[f.variable] != f.value for f in given + event if isinstance(f, Equals)):
             return None
@@ -85,7 +85,7 @@ class Structure:
 
 
 def factorised(page: Narrator, query: Query) -> list[Query]:
-    """The query as a product: each effect given its causes where those are settled, and independent parts apart."""
+    """As a product: each effect given its causes where those are settled, and independent parts apart."""
     event, given = query
     if len(event) > 1:
         shape = Structure(page, query)

@@ -28,7 +28,8 @@ def _ways(reasoner: Reasoner, shape: Structure, fact: Holds) -> tuple[list[Facts
         cases = reasoner.cases(names)
         return [case for case in cases if holds(case)], [case for case in cases if not holds(case)]
     last = int(sympy.floor(max(thresholds(fact.event, names[0], shape.values, page.evaluator), default=0)))
-    *cases, beyond = [(fixing(page.network, names[0], Integer(value)),) for value in range(max(last, 0) + 2)]
+    cases = [(fixing(page.network, names[0], Integer(value)),) for value in range(max(last, 0) + 2)]
+    beyond = cases.pop()
     if holds(beyond):
         return None, [case for case in cases if not holds(case)]
     return [case for case in cases if holds(case)], None

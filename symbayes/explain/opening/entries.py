@@ -28,7 +28,7 @@ def entry(page: Narrator, name: n.Random, case: Case, value: Value) -> Chain:
     law = case.law
     typed = law.probability(value) if isinstance(law, Tabulated) else bernoulli_chance(law, value)
     symbol = n.Probability((page.network.statement(name, value),), running_parents(case.condition, law))
-    if n.variables_in(typed) or any(n.find(typed, n.Counter)):
+    if n.variables_in(typed) or n.find(typed, n.Counter):
         return chain(symbol, typed)
     return chain(symbol, typed, page.numbers.entry(typed, page.evaluator.number(typed)))
 
@@ -86,7 +86,7 @@ def _settled_values(page: Narrator, case: Case, deciding: tuple[n.Random, ...]) 
     cells = []
     for name in deciding:
         event, values = event_on[name,], page.network.values(name) or ()
-        if any(n.find(build.substitute(event, {name: build.ONE}), n.Counter)):
+        if n.find(build.substitute(event, {name: build.ONE}), n.Counter):
             return []
         meeting = [
             (place, value) for place, value in enumerate(values) if page.evaluator.truth(event, {name: value})

@@ -29,15 +29,19 @@ def state_model(page: Narrator, scope: Scope) -> None:
         page.say("constants", chains=[_constant(page, let) for let in constants])
     if drawing := drawing_of(page.network, always=page.conventions.draws_every_graph):
         page.say("graph", drawing=drawing)
+    derived, stated = [let for let in lets if let not in constants], set()
     for are_plain, run in groupby(page.network.declared, key=_is_plain_cause):
         variables = list(run)
-        if are_plain and len(variables) > 1:
-            page.say("causes", chains=[entry(page, v.name, v.cases[0], S.One) for v in variables])
-        else:
-            for variable in variables:
-                _state_variable(page, variable)
-    if derived := [let for let in lets if let not in constants]:
-        page.say("derived", names=[(let, let.meaning, scope.is_event(let)) for let in derived])
+        for group in [variables] if are_plain else [[variable] for variable in variables]:
+            if len(group) > 1:
+                page.say("causes", chains=[entry(page, v.name, v.cases[0], S.One) for v in group])
+            else:
+                _state_variable(page, group[0])
+            stated |= {variable.name.text for variable in group}
+            # A name is defined as soon as it can be, since the next table may use it.
+            if ready := [let for let in derived if {name.text for name in n.variables_in(let)} <= stated]:
+                page.say("derived", names=[(let, let.meaning, scope.is_event(let)) for let in ready])
+                derived = [let for let in derived if let not in ready]
 
 
 def _is_plain_cause(variable: Variable) -> bool:
