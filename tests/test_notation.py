@@ -10,6 +10,7 @@ BETA = "p ~ Beta(2, 4); x ~ Binomial(5, p); "
 FLIPS = "p ~ Beta(1, 1); x[i] ~ Bernoulli(p); "
 NORMAL = "m ~ Normal(0, sd = 1); x[i] ~ Normal(m, sd = 1); "
 SPIKE = "H ~ Choice(H0, H1); m | H = H0 ~ Point(0); m | H = H1 ~ Normal(0, sd = 1); "
+COUNTS = "r ~ Gamma(1, rate = 1); x[i] ~ Poisson(r); "
 PRECISION = "t ~ Gamma(1, rate = 1); x[i] ~ Normal(0, precision = t); "
 RIVALS = "H ~ Choice(a, b); x[i] | H = a ~ {}; x[i] | H = b ~ {}; observe x: n = 3, "
 MIXED = "H ~ Choice(a, b); x | H = a ~ Poisson(2); x | H = b ~ Normal(2, sd = 1); "
@@ -59,7 +60,7 @@ ANSWERS = {
     NORMAL + "observe x: n = 1, mean = 0; ask evidence": "1/(2*sqrt(pi))",
     NORMAL + "observe x: n = 2, mean = 1; ask likelihood(m = 1) / likelihood(m = 0)": "exp(1)",
     PRECISION + "observe x: n = 3, mean = 1, sd = 2; ask posterior(t)": "Gamma(5/2, rate = 13/2)",
-    "r ~ Gamma(1, rate = 1); x[i] ~ Poisson(r); observe x: n = 4, sum = 0; ask evidence": "1/5",
+    COUNTS + "observe x: n = 4, sum = 0; ask evidence": "1/5",
     "p ~ Beta(2, 2); x ~ Binomial(10, p); observe x = 0; ask likelihood(p = 0)": "1",
     "h ~ {a: 0, b: 1}; P(x | h = a) = 0.3; P(x | h = b) = 0.1; observe x; ask likelihood(h = a)": "3/10",
     "r ~ Choice(0, 1); x ~ Poisson(r); observe x = 0; ask P(r = 0)": "1/(1 + exp(-1))",
@@ -147,7 +148,7 @@ REFUSALS = {
     PRECISION + "ask quasi_sample(t)": "only for Poisson or Exponential data",
     BETA + "ask posterior(p).mean": "write mean(x)",
     BETA + "observe x = 3; ask likelihood(p = 2)": "impossible",
-    "r ~ Gamma(2, rate = 1); x[i] ~ Poisson(r); observe x: n = 365, sum = 45000\nask P(x[next] > 150)": "2:5: this sum",
+    COUNTS + "observe x: n = 365, sum = 45000\nask P(x[next] > 150)": "2:5: this sum",
     MIXED + "observe x = 2": "discrete in one case and continuous in another",
     MIXED + "ask P(H = a | x = 2)": "discrete in one case and continuous in another",
     "ask " + "(" * 500 + "1" + ")" * 500: "limit is 40 levels",

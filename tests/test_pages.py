@@ -46,8 +46,8 @@ ask posterior(the_first_screening_test_is_positive)
 )
 EXTREME = [
     "p ~ Uniform(0, 1); x ~ Binomial(493472, p); observe x = 241945; ask interval(p, 95%); ask P(p >= 1/2)",
-    "average_systolic_pressure ~ Normal(120, sd = 10); reading[i] ~ Normal(average_systolic_pressure, sd = 17.3)"
-    "; observe reading = [121.5, 133.2, 118, 140.1]; ask evidence",
+    "average_systolic_pressure ~ Normal(120, sd = 10); reading[i] ~ Normal(average_systolic_pressure, "
+    "sd = 17.3); observe reading = [121.5, 133.2, 118, 140.1]; ask evidence",
     "m ~ Normal(299792458, sd = 2); x ~ Normal(m, sd = 0.5); observe x = 299792459.25; ask interval(m, 95%)",
     "r ~ Gamma(0.001, rate = 0.001); x ~ Poisson(1e9 * r); observe x = 0; ask posterior(r); ask median(r)",
     "m ~ Normal(1e-12, sd = 1e-13); x ~ Normal(m, sd = 3e-13); observe x = 2e-12; ask mean(m); ask evidence",

@@ -58,7 +58,7 @@ def _ever_tighter(value: Expr) -> Iterator[arb]:
         if ball.is_finite():
             with ctx.workprec(bits):
                 yield ball
-        bits *= 4 if bits < 4096 else 2
+        bits *= 2
 
 
 def _out_of_reach() -> SymbayesError:
@@ -86,12 +86,13 @@ def magnitude(value: Expr) -> int:
         guess = math.floor(math.log10(abs(value.p)) - math.log10(value.q) + 0.5)
         return guess - int(abs(fmpq(value.p, value.q)) < fmpq(10) ** guess)
     for ball in _ever_tighter(value):
+        power = abs(ball).log_base(10)
         # Within 2^-60 of a power of ten, either answer leads to the same rounded digits.
-        if ball.rel_accuracy_bits() > 60:
-            exponent = int(abs(ball).log_base(10).mid().floor().unique_fmpz())
-            if abs(exponent) > _LARGEST_EXPONENT:
-                raise limits.past_limit("this number", _LARGEST_EXPONENT, "digits")
-            return exponent
+        exponent = (power.mid() if ball.rel_accuracy_bits() > 60 else power).floor().unique_fmpz()
+        if exponent is not None and abs(exponent) > _LARGEST_EXPONENT:
+            raise limits.past_limit("this number", _LARGEST_EXPONENT, "digits")
+        if exponent is not None:
+            return int(exponent)
     raise _out_of_reach()
 
 

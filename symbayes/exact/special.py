@@ -26,20 +26,21 @@ _LARGEST_FACTORIAL = 20_000
 
 
 def digits_in(value: Expr) -> float:
-    return sum(math.log10(max(abs(atom.p), atom.q)) for atom in value.atoms(Rational))
+    """About how many digits the numbers in it have."""
+    if value.is_Rational:
+        return math.log10(max(abs(value.p), value.q))
+    return sum(map(digits_in, value.args))
 
 
 def check_size(value: Expr) -> Expr:
-    number = value.as_coeff_Mul()[0]
-    if number.is_Rational and max(abs(number.p), number.q).bit_length() * math.log10(2) > limits.DIGITS:
+    number = value.args[0] if value.is_Mul else value
+    if number.is_Rational and digits_in(number) > limits.DIGITS:
         raise limits.past_limit("this number", limits.DIGITS, "digits")
     return value
 
 
 def _check_power(base: Expr, exponent: Expr) -> None:
-    if base.is_Symbol:
-        return
-    whole = exponent.as_coeff_Add()[0]
+    whole = exponent.args[0] if exponent.is_Add else exponent
     if whole.is_Rational and abs(whole.p) > whole.q and not isinstance(base, sympy.exp):
         digits = digits_in(base)
         if digits and abs(whole.p) // whole.q > limits.DIGITS / digits:
@@ -48,6 +49,9 @@ def _check_power(base: Expr, exponent: Expr) -> None:
 
 def power(base: Expr, exponent: Expr) -> Expr:
     _check_power(base, exponent)
+    if base.is_Rational and exponent.is_Integer and exponent.p >= 0:
+        # SymPy's general power takes a hundred times as long.
+        return Rational.from_coprime_ints(base.p**exponent.p, base.q**exponent.p)
     return base**exponent
 
 

@@ -206,11 +206,11 @@ class Narrator:
             working.pop()
         return chain(first, *working, *answer), None
 
-    def worked_out(self, sides: Sequence[n.Node | None]) -> Chain:
+    def worked_out(self, sides: Sequence[n.Node | None], at_least: int = 0) -> Chain:
         """A letter's value on the way to an answer: an exact decimal needs no fraction after it."""
         assert sides[0] is not None
         value = neat(self.evaluator.number(sides[0]))
-        whole = self.concluded(sides, value)[0]
+        whole = self.concluded(sides, value, at_least=at_least)[0]
         exact = self.numbers.exactly(value)
         is_said_twice = len(whole.sides) > 2 and whole.sides[-2:] == (self.numbers.write(value), exact)
         return chain(whole.sides[0], *whole.sides[1:-2], exact) if is_said_twice else whole
@@ -218,13 +218,17 @@ class Narrator:
     def result(self, symbol: n.Node, value: Value, *, probability: bool = False, at_least: int = 0) -> Chain:
         return chain(symbol, *self.numbers.answer(value, probability=probability, at_least=at_least))
 
-    def conclude(self, working: Working, symbol: n.Node, value: Value, *, probability: bool = False) -> Chain:
+    def conclude(
+        self, working: Working, symbol: n.Node, value: Value, *, probability: bool = False, at_least: int = 0
+    ) -> Chain:
         """Finish a derivation with its answer, and return the answer alone."""
-        full, exact = self.concluded([symbol, *working.sides], value, probability=probability)
+        full, exact = self.concluded(
+            [symbol, *working.sides], value, probability=probability, at_least=at_least
+        )
         self.say(working.kind, chains=[full], **working.data)
         if exact:
             self.say("exactly", chains=[exact])
-        return self.result(symbol, value, probability=probability)
+        return self.result(symbol, value, probability=probability, at_least=at_least)
 
 
 def events(facts: Facts) -> tuple[n.Node, ...]:

@@ -15,6 +15,7 @@ from symbayes.explain.conventions import Conventions
 from symbayes.explain.steps import is_rounded
 from symbayes.formula import build
 from symbayes.formula import nodes as n
+from symbayes.infer.fitted import Fitted
 from symbayes.model.laws import Parametric
 from symbayes.model.network import Network
 
@@ -39,6 +40,16 @@ def flavour_of(network: Network) -> Flavour:
 def _number(value: Decimal, *, percent: bool = False, rounded: bool = False) -> n.Node:
     number = n.Number(value.copy_abs(), percent, rounded)
     return n.Negative(number) if value < 0 else number
+
+
+def digits_for_centre(distribution: Fitted) -> int:
+    """Enough that a mean far from 0 can be told from its neighbours."""
+    if not distribution.has("variance"):
+        return 0
+    mean, variance = distribution.summary("mean"), distribution.summary("variance")
+    if not (mean.is_number and variance.is_number) or mean == 0 or variance == 0:
+        return 0
+    return min(digits.magnitude(mean) - digits.magnitude(variance) // 2 + 2, 15)
 
 
 def is_short(value: Expr, most_digits: int) -> bool:

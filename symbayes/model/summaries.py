@@ -58,8 +58,8 @@ def _law_of(sequence: Variable) -> Parametric:
     law = sequence.cases[0].law
     if not isinstance(law, Parametric) or not sequence.has_one_support:
         raise SymbayesError(
-            f"a summary is not sufficient where the possible values of {sequence.name.text} come from a table "
-            "or depend on the hypothesis; list the values"
+            f"a summary is not sufficient where the possible values of {sequence.name.text} come from "
+            "a table or depend on the hypothesis; list the values"
         )
     return law
 

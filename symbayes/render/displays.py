@@ -7,14 +7,14 @@ from symbayes.explain.steps import Chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.render.breaking import Breaker
-from symbayes.render.latex_math import LatexPrinter
+from symbayes.render.latex_math import BREAK, LatexPrinter
 from symbayes.render.widths import width
 
 # The standard classes all have a line of at least this many em.
 LINE = 32.4
 _ROOM = LINE - 2.6
 _RELATION, _INDENT = 1.4, 1.0
-_WIDEST_UNBROKEN = 20.0
+_WIDEST_UNBROKEN = 10.0
 
 
 class Row(NamedTuple):
@@ -35,6 +35,7 @@ class Layout:
     def __init__(self, printer: LatexPrinter) -> None:
         self._printer = printer
         self._breaker = Breaker(printer)
+        self._breakable = LatexPrinter(printer.style, printer.names, breakable=True)
 
     def _joined(self, chain: Chain, sides: Sequence[str]) -> str:
         relations = ["", *map(self._printer.relation, chain.relations)]
@@ -45,12 +46,24 @@ class Layout:
 
     def in_sentence(self, chain: Chain) -> str:
         """TeX breaks a formula in a sentence only at some signs, so a long one is given more places."""
-        sides = []
-        for side in chain.sides:
-            is_ratio = isinstance(side, n.Quotient) and any(n.find(side, n.Probability))
-            with self._printer.script(is_ratio):
-                sides.append(r"\allowbreak ".join(self._breaker.lines(side, _WIDEST_UNBROKEN)))
-        return self._joined(chain, sides)
+        plain = [self._flat(self._printer, side) for side in chain.sides]
+        if all(len(side) < 30 or width(side) < _WIDEST_UNBROKEN for side in plain):
+            return self._joined(chain, plain)
+        return self._joined(chain, [self.breakable(side) for side in chain.sides])
+
+    def breakable(self, node: n.Node) -> str:
+        latex = self._flat(self._breakable, node)
+        if "\\left" not in latex and "\\frac" not in latex:
+            return latex
+        return f"{BREAK} ".join(self._breaker.lines(node, 2 * _WIDEST_UNBROKEN))
+
+    @staticmethod
+    def _flat(printer: LatexPrinter, node: n.Node) -> str:
+        """A ratio of probabilities is too small to read as a fraction in a sentence."""
+        with printer.script(
+            any(n.find(part, n.Probability) for part in n.find(node, n.Quotient, shown=True))
+        ):
+            return printer(node)
 
     def rows(self, chains: Sequence[Chain], end: str) -> list[Row]:
         """One row with no & for a display that fits on a line."""

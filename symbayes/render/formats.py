@@ -11,14 +11,20 @@ from symbayes.formula import nodes as n
 from symbayes.render import latex_text, pictures, terminal
 from symbayes.render.displays import LINE, Layout
 from symbayes.render.latex_math import LatexPrinter
+from symbayes.render.tables import MOST_SHRUNK, SMALLER_TYPE, column_widths, in_blocks, wrapped
 from symbayes.render.terminal import TerminalPrinter
-from symbayes.render.widths import text_width, width
+from symbayes.render.widths import width
 from symbayes.syntax.prose import Prose
 
 Cell = n.Node | Chain | str | None
 Include = Callable[..., str]
 TERMINAL_WIDTH = 88
-_MOST_SHRUNK = 1.55
+_TABLE_DEFAULTS: dict[str, Any] = {"head": 1, "foot": 0, "divide": 1, "bold": (), "caption": "", "words": False, "across": False}
+
+
+def shown_in(cell: Cell) -> n.Node | str | None:
+    """A chain in a table shows only its last side, and None is a gap."""
+    return cell.sides[-1] if isinstance(cell, Chain) else cell
 
 
 class Format:
@@ -53,18 +59,8 @@ class Format:
         return False
 
     def cell(self, cell: Cell) -> str:
-        """A chain in a table shows only its last side, and None is a gap."""
-        if isinstance(cell, Chain):
-            cell = cell.sides[-1]
+        cell = shown_in(cell)
         return self.inline(Chain((cell,), ())) if isinstance(cell, n.Node) else cell or ""
-
-
-def _in_blocks(rows: list[list[str]], widths: list[float], room: float) -> list[list[list[str]]]:
-    """A wide table cut into blocks of even length that each repeat its first column."""
-    columns = len(widths) - 1
-    fitting = max(1, int((room - widths[0]) // max(widths[1:])))
-    size = columns if sum(widths) <= room else -(-columns // -(-columns // fitting))
-    return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, columns + 1, size)]
 
 
 class Latex(Format):
@@ -90,32 +86,11 @@ class Latex(Format):
         return self.include("display", rows=rows, is_aligned="&" in rows[0].latex.replace("\\&", ""))
 
     def cell(self, cell: Cell) -> str:
-        cell = cell.sides[-1] if isinstance(cell, Chain) else cell
+        cell = shown_in(cell)
         return f"${self._printer(cell)}$" if isinstance(cell, n.Node) else cell or ""
 
     def table(self, rows: list[list[Cell]], **options: Any) -> str:
-        across = options.get("across", False)
-        gap = r"$\cdots$" if across else r"$\vdots$"
-        cells = [[gap if cell is None else self.cell(cell) for cell in row] for row in rows]
-        typewriter = options.get("words", False) and self.style == "chapter"
-
-        def cell_width(text: str, row: int) -> float:
-            if text.startswith("$") and text.count("$") == 2:
-                return width(text[1:-1]) * (1.15 if row in options.get("bold", ()) else 1)
-            return 0.53 * len(re.sub(r"\$.*?\$", "xx", text)) if typewriter else text_width(text)
-
-        widths = [
-            max(cell_width(text, row) for row, text in enumerate(column)) + 1.2
-            for column in zip(*cells, strict=True)
-        ]
-        if options.get("words") and options["head"] == 2 and sum(widths) > _MOST_SHRUNK * LINE:
-            # The header row of symbols goes before the type becomes too small to read.
-            bold = [row - 1 for row in options["bold"]]
-            return self.table([rows[0], *rows[2:]], **options | {"head": 1, "bold": bold})
-        blocks = _in_blocks(cells, widths, LINE) if across else [cells]
-        needed = widths[0] + max(widths[1:]) if across else sum(widths)
-        is_tall = any("\\frac" in text for row in cells for text in row)
-        defaults = {
+        options = {
             "head": 1,
             "foot": 0,
             "bold": (),
@@ -123,9 +98,40 @@ class Latex(Format):
             "words": False,
             "across": False,
             "divide": 1,
-        }
+        } | options
+        gap = r"$\cdots$" if options["across"] else r"$\vdots$"
+        cells = [[gap if cell is None else self.cell(cell) for cell in row] for row in rows]
+        widths = column_widths(
+            cells, options["bold"], typewriter=options["words"] and self.style == "chapter"
+        )
+        needed = widths[0] + max(widths[1:]) if options["across"] else sum(widths)
+        if needed > MOST_SHRUNK * LINE:
+            room = 0.98 * SMALLER_TYPE * LINE / (2 if options["across"] else min(len(widths), 4))
+            cells = [
+                [self._wrapped(*pair, room) for pair in zip(row, texts, strict=True)]
+                for row, texts in zip(rows, cells, strict=True)
+            ]
+            widths = column_widths(
+                cells, options["bold"], typewriter=options["words"] and self.style == "chapter"
+            )
+            needed = widths[0] + max(widths[1:]) if options["across"] else sum(widths)
+        blocks = in_blocks(cells, widths, LINE) if options["across"] else [cells]
+        is_tall = any("\\frac" in text or "\\parbox" in text for row in cells for text in row)
         return self.include(
-            "table", blocks=blocks, excess=needed / LINE, is_tall=is_tall, **defaults | options
+            "table",
+            blocks=blocks,
+            is_small=needed > LINE,
+            is_shrunk=needed > SMALLER_TYPE * LINE,
+            is_tall=is_tall,
+            **options,
+        )
+
+    def _wrapped(self, cell: Cell, text: str, room: float) -> str:
+        node = shown_in(cell)
+        return (
+            wrapped(self._layout.breakable(node), room)
+            if isinstance(node, n.Node) and width(text[1:-1]) > room
+            else text
         )
 
     def picture(self, kind: str, subject: Any, caption: str) -> str:
@@ -185,7 +191,7 @@ class Terminal(Format):
         cells = [["…" if cell is None else self.cell(cell) for cell in row] for row in rows]
         widths = [float(max(map(_columns, column)) + 3) for column in zip(*cells, strict=True)]
         blocks = []
-        for block in _in_blocks(cells, widths, TERMINAL_WIDTH) if options.get("across") else [cells]:
+        for block in in_blocks(cells, widths, TERMINAL_WIDTH) if options.get("across") else [cells]:
             sizes = [max(map(_columns, column)) for column in zip(*block, strict=True)]
             blocks.append(
                 [
@@ -193,7 +199,7 @@ class Terminal(Format):
                     for row in block
                 ]
             )
-        return self.include("table", blocks=blocks, **{"head": 1, "foot": 0} | options)
+        return self.include("table", blocks=blocks, **_TABLE_DEFAULTS | options)
 
     def paragraph(self, text: str) -> str:
         return textwrap.fill(text, TERMINAL_WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -22,6 +22,8 @@ _FUNCTIONS = {
         "lower_gamma": r"\gamma",
     },
 }
+BREAK = r"\allowbreak"
+_LONGEST_UNBROKEN = 14
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int)(?![a-z])")
 _BIG = {"sum": r"\sum", "product": r"\prod", "integral": r"\int"}
 
@@ -35,9 +37,17 @@ class LatexPrinter(TextbookPrinter):
     bar = r" \mid "
     thin_space = r"\,"
 
-    def __init__(self, style: str, names: frozenset[str]) -> None:
+    def __init__(self, style: str, names: frozenset[str], *, breakable: bool = False) -> None:
+        """`breakable` lets TeX end a line inside a long name or a list, as running text needs."""
         super().__init__(style, names)
         self.times = _TIMES[style]
+        self._breakable = breakable
+        if breakable:
+            self.comma, self.bar = f",{BREAK} ", f" \\mid{BREAK} "
+
+    def _words(self, command: str, words: str, node: n.Node) -> str:
+        parts = words.split(" ") if self._breakable and len(words) > _LONGEST_UNBROKEN else [words]
+        return f"\\ {BREAK}".join(f"\\{command}{{{escape(part, node.at)}}}" for part in parts)
 
     def level(self, node: n.Node) -> Level:
         level = super().level(node)
@@ -51,7 +61,7 @@ class LatexPrinter(TextbookPrinter):
         return f" {RELATIONS.get(sign, sign)} "
 
     def text(self, words: str, node: n.Node) -> str:
-        return r"\ldots" if words == "…" else f"\\text{{{escape(words, node.at)}}}"
+        return r"\ldots" if words == "…" else self._words("text", words, node)
 
     def sign_between(self, product: n.Product, left: n.Node, right: n.Node) -> str:
         return super().sign_between(product, left, right) or " "
@@ -78,13 +88,12 @@ class LatexPrinter(TextbookPrinter):
             if exponent is None
             else f"{self.times if self.style == 'article' else _TIMES['chapter']}10^{{{exponent}}}"
         )
-        return digits + scale + r"\%" * node.percent
+        is_power_of_ten = digits == "1" and exponent is not None and not node.rounded
+        return (f"10^{{{exponent}}}" if is_power_of_ten else digits + scale) + r"\%" * node.percent
 
     def _name(self, node: n.Name) -> str:
         stem, is_word, accent, subscript = spelling(node.text)
-        text = (
-            f"\\textit{{{escape(stem, node.at)}}}" if is_word else f"\\{stem}" if stem in LETTER_OF else stem
-        )
+        text = self._words("textit", stem, node) if is_word else f"\\{stem}" if stem in LETTER_OF else stem
         if accent:
             text = f"\\{'overline' if is_word else accent}{{{text}}}"
         below = [self._subscript(subscript, node)] * bool(subscript) + (

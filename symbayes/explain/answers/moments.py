@@ -6,6 +6,7 @@ from symbayes.exact.simplify import neat
 from symbayes.explain.answers.distributions import derive_components, derive_values, law_of, shown_value
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.narrator import Query, Working, arithmetic, events
+from symbayes.explain.numbers import digits_for_centre
 from symbayes.explain.steps import Chain, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -47,7 +48,13 @@ def derive_moment(
             working = Working(
                 "mixture_moment", _over_cases(reasoner, subject, given, distribution, mean), {"moment": kind}
             )
-    return page.conclude(working, symbol, value)
+    is_centre = kind in ("mean", "mode")
+    return page.conclude(
+        working,
+        symbol,
+        value,
+        at_least=digits_for_centre(distribution) if isinstance(distribution, Fitted) and is_centre else 0,
+    )
 
 
 def _need(reasoner: Reasoner, kind: str, subject: n.Node, given: Facts, distribution: Distribution) -> Pair:

@@ -9,6 +9,7 @@ from symbayes.errors import SymbayesError
 from symbayes.exact.simplify import neat
 from symbayes.explain.continuous.update import Setting
 from symbayes.explain.narrator import Narrator, events
+from symbayes.explain.numbers import digits_for_centre
 from symbayes.explain.plots import density_plot
 from symbayes.explain.steps import Chain, chain
 from symbayes.formula import build
@@ -55,18 +56,19 @@ def _compare_moments(update: Setting, before: Fitted, after: Fitted) -> None:
     means = [fitted.summary("mean") for fitted in (before, after)]
     variances = [fitted.summary("variance") for fitted in (before, after)]
 
-    def spoken(function: str, values: list[Expr]) -> list[Chain]:
+    def spoken(function: str, values: list[Expr], at_least: int = 0) -> list[Chain]:
         symbols = [
             n.Call(function, (update.name,), events(given)) for given in (update.context, update.given)
         ]
         return [
-            chain(symbol, page.numbers.decimal(value)) for symbol, value in zip(symbols, values, strict=True)
+            chain(symbol, page.numbers.decimal(value, at_least=at_least))
+            for symbol, value in zip(symbols, values, strict=True)
         ]
 
     page.say(
         "compare_moments",
         name=update.name,
-        means=spoken("E", means),
+        means=spoken("E", means, digits_for_centre(after)),
         sds=spoken("SD", [_root(variance) for variance in variances]),
         same_mean=means[0] == means[1],
         narrower=page.evaluator.compare(variances[1], "<", variances[0]),

@@ -7,6 +7,7 @@ from symbayes.exact.simplify import neat
 from symbayes.explain.continuous.exponents import has_numbers, name_posterior, update_rules
 from symbayes.explain.continuous.kernels import Algebra
 from symbayes.explain.continuous.update import Setting
+from symbayes.explain.numbers import digits_for_centre
 from symbayes.explain.steps import PROPORTIONAL, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -55,11 +56,13 @@ def complete_square(update: Setting, product: n.Node) -> None:
     )
     rules = update_rules(update, algebra)
     in_a_and_b = Kernel((), {THETA**2: -algebra.symbol(a) / 2, THETA: algebra.symbol(b)})
-    in_letters, in_numbers = [], []
+    in_letters, in_numbers, at_least = [], [], digits_for_centre(update.update.posterior)
     for word, rule in read_off(posterior.form, in_a_and_b, page.evaluator).items():
         letter, short = posterior.arguments[word], algebra.write(rule)
         in_letters.append(chain(letter, short, _spelt_out(short, (a, b)) if is_first else None, rules[word]))
-        in_numbers.append(page.worked_out([letter, build.put_in(rules[word])]))
+        in_numbers.append(
+            page.worked_out([letter, build.put_in(rules[word])], at_least if word == "mean" else 0)
+        )
     page.say(
         "match_square",
         family=posterior.family,

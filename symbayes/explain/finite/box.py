@@ -85,7 +85,7 @@ class Box:
 
     @cached_property
     def _peak(self) -> Value | None:
-        """Where the likelihood is largest, if it is tiny or known only up to a constant and so is rescaled."""
+        """Where the likelihood peaks, if it is tiny or known only up to a constant and so is rescaled."""
         values = list(self._likelihoods.values())
         if not all(value.is_number for value in values):
             return None

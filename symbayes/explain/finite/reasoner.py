@@ -73,6 +73,9 @@ class Reasoner:
         self.depth += 1
         working = derive()
         self.depth -= 1
+        if working.kind == "box_read":
+            # The table itself shows it.
+            return
         self.needed += [query] * (self.depth == 0)
         line = chain(page.symbol(query), *working.sides, page.operand(query))
         step = Step(working.kind, {"chains": [line], "is_lemma": True, **working.data})
@@ -85,7 +88,10 @@ class Reasoner:
     def need_rows(self, queries: list[Query]) -> None:
         """Derive a column of a table; in a long one, the first row stands for the rest."""
         before = self.lemmas
-        for query in queries[:MOST_ROWS]:
+        first_rows = queries[:MOST_ROWS]
+        if len(queries) > _MOST_ROWS_DERIVED:
+            first_rows.sort(key=lambda query: not self.is_known(query) and self.page.value(query) == 0)
+        for query in first_rows:
             if self.lemmas > before and len(queries) > _MOST_ROWS_DERIVED:
                 skipped = [row for row in queries if not self.is_known(row) and not self.entry(row)]
                 if skipped:
@@ -94,6 +100,8 @@ class Reasoner:
                     self.remember(row)
                 return
             self.need(query)
+            if self.table_of(query):
+                return
 
     def is_leaf(self, query: Query) -> bool:
         """Whether the model states it outright: one fact, given its parents and nothing else."""

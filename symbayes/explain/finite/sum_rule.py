@@ -58,7 +58,9 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
     chosen = others if by_complement else ways
     if chosen is None:
         raise TooLongError
-    terms = [Query(case + rest, given) for case in chosen if page.value(Query(case + rest, given)) != 0]
+    terms = [Query(case + rest, given) for case in chosen]
+    if len(terms) <= 4 * _MOST_WAYS:
+        terms = [term for term in terms if page.value(term) != 0]
     if not terms:
         return Working("certain" if by_complement else "impossible")
     if len(terms) <= _MOST_WAYS:
@@ -67,7 +69,7 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
             build.plus(page.numbers.alike([reasoner.need(term) for term in terms])),
         ]
     elif len(names := shape.anchors(fact)) == 1:
-        reasoner.need_rows([page.reduced(term) for term in terms])
+        reasoner.need_rows([page.reduced(term) for term in terms[:_MOST_WAYS + 1]])
         running = n.Probability((n.AnyValue(names[0]), *events(rest)), events(given), density=True)
         sides = [
             n.Big(
