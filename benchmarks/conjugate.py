@@ -1,7 +1,8 @@
 """Times a conjugate problem, from text to LaTeX, beside plain SymPy (integrate, simplify, latex).
 
 Both sides solve the same seeded problems in turn, in one process. Each gets one untimed problem of every
-kind first, and no numbers come twice, so neither can answer from a cache of results.
+kind first, and no problem comes twice. SymPy's cache is kept in one round, as in a long session, and
+cleared before every problem in the other, as for a problem met once.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable
 
 import sympy
+from sympy.core.cache import clear_cache
 
 import symbayes
 
@@ -64,10 +66,30 @@ def with_sympy(problem: Problem) -> str:
     return sympy.latex(sympy.simplify(product / sympy.integrate(product, (variable, *limits))))
 
 
-def seconds(solver: Callable[[Problem], str], problem: Problem) -> float:
+def seconds(solver: Callable[[Problem], str], problem: Problem, *, cold: bool) -> float:
+    if cold:
+        clear_cache()
     start = time.perf_counter()
     solver(problem)
     return time.perf_counter() - start
+
+
+def compare(count: int, rng: random.Random, *, cold: bool) -> None:
+    print(f"{'cache cleared' if cold else 'cache kept':16}{'symbayes':>12}{'SymPy':>12}{'ratio':>8}")
+    ratios = []
+    for kind in (beta_binomial, gamma_poisson, normal_normal):
+        distinct: dict[str, Problem] = {}
+        while len(distinct) <= count:
+            problem = kind(rng)
+            distinct[problem[0]] = problem
+        _, *times = [
+            [seconds(solver, each, cold=cold) for solver in (with_symbayes, with_sympy)]
+            for each in distinct.values()
+        ]
+        ours, theirs = map(statistics.median, zip(*times, strict=True))
+        ratios.append(theirs / ours)
+        print(f"{kind.__name__:16}{ours * 1000:9.1f} ms{theirs * 1000:9.0f} ms{ratios[-1]:8.1f}")
+    print(f"{'geometric mean':40}{statistics.geometric_mean(ratios):8.1f}\n")
 
 
 def main() -> None:
@@ -75,18 +97,9 @@ def main() -> None:
     parser.add_argument("--problems", type=int, default=15, help="of each kind")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    rng, ratios = random.Random(options.seed), []
-    print(f"{'median of ' + str(options.problems):16}{'symbayes':>12}{'SymPy':>12}{'ratio':>8}")
-    for kind in (beta_binomial, gamma_poisson, normal_normal):
-        distinct: dict[str, Problem] = {}
-        while len(distinct) <= options.problems:
-            problem = kind(rng)
-            distinct[problem[0]] = problem
-        _, *times = [(seconds(with_symbayes, each), seconds(with_sympy, each)) for each in distinct.values()]
-        ours, theirs = map(statistics.median, zip(*times, strict=True))
-        ratios.append(theirs / ours)
-        print(f"{kind.__name__:16}{ours * 1000:9.1f} ms{theirs * 1000:9.0f} ms{ratios[-1]:8.1f}")
-    print(f"geometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}")
+    rng = random.Random(options.seed)
+    for cold in (False, True):
+        compare(options.problems, rng, cold=cold)
 
 
 if __name__ == "__main__":

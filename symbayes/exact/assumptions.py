@@ -109,6 +109,8 @@ class Assumptions:
 
     def signs(self, value: Expr) -> frozenset[int]:
         """The signs that the value may have."""
+        if not value.free_symbols:
+            return _evident_signs(value)
         possible = self._signs_within_bounds(value)
         related = value
         for larger, replacement in self._relations:

@@ -52,10 +52,25 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if base.is_Rational and exponent.is_Integer and exponent.p >= 0:
         # SymPy's general power takes a hundred times as long.
         return Rational.from_coprime_ints(base.p**exponent.p, base.q**exponent.p)
+    if (
+        exponent == 2
+        and base.is_Mul
+        and len(base.args) == 2
+        and base.args[0].is_Rational
+        and _is_surd(base.args[1])
+    ):
+        return base.args[0] * base.args[0] * base.args[1].base
     return base**exponent
 
 
+def _is_surd(value: Expr) -> bool:
+    return bool(value.is_Pow and value.base.is_Integer and value.exp is S.Half)
+
+
 def exp(exponent: Expr) -> Expr:
+    if exponent.is_Mul and not exponent.has(sympy.log, S.Infinity, S.NegativeInfinity):
+        # There is nothing to simplify, and looking for it takes SymPy a long time.
+        return sympy.exp(exponent, evaluate=False)
     # SymPy turns exp(n log b) into b^n at once.
     for term in sympy.Add.make_args(exponent):
         number, rest = term.as_coeff_Mul()

@@ -19,7 +19,10 @@ _FUNCTION_NAMES = {"Abs": "abs", "Min": "min", "Max": "max"}
 
 def rational(value: Expr) -> n.Node:
     # Python's own conversion of a long integer to digits takes quadratic time.
-    top, bottom = (n.Number(Decimal(whole if whole.bit_length() < 10_000 else str(fmpz(whole)))) for whole in (abs(value.p), value.q))
+    top, bottom = (
+        n.Number(Decimal(whole if whole.bit_length() < 10_000 else str(fmpz(whole))))
+        for whole in (abs(value.p), value.q)
+    )
     return build.negate(build.divide(top, bottom)) if value.p < 0 else build.divide(top, bottom)
 
 

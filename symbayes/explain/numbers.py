@@ -23,6 +23,7 @@ Flavour = Literal["fraction", "decimal", "percent"]
 
 # The most digits in all that an exact value may have: inside a calculation, and as an answer.
 _OPERAND_DIGITS, _ANSWER_DIGITS, _SUM_DIGITS = 9, 24, 14
+_INFINITIES = (S.Infinity, S.NegativeInfinity)
 _UNREADABLE = (*NO_CLOSED_FORM, sympy.erf, sympy.erfc)
 
 
@@ -93,7 +94,7 @@ class Numbers:
         if (
             isinstance(value, str)
             or (value.is_Integer and is_short(value, _ANSWER_DIGITS))
-            or value.is_infinite
+            or value in _INFINITIES
         ):
             return self.write(value)
         if not value.is_number:
@@ -161,8 +162,8 @@ class Numbers:
     def decimal(
         self, value: Expr, *, probability: bool = False, at_least: int = 0, briefly: bool = False
     ) -> n.Node:
-        if value.is_infinite or digits.sign(value) == 0:
-            return self.write(value if value.is_infinite else S.Zero)
+        if value in _INFINITIES or digits.sign(value) == 0:
+            return self.write(value if value in _INFINITIES else S.Zero)
         significant = max(self._significant(value, probability), at_least)
         if briefly:
             significant = max(3, 2 - digits.magnitude(value - 1)) if value != 1 else 3
@@ -191,7 +192,7 @@ class Numbers:
             if is_short(value, _SUM_DIGITS if value.has(sympy.Add) else _ANSWER_DIGITS)
             else []
         )
-        if exact and (value.is_Integer or value.is_infinite):
+        if exact and (value.is_Integer or value in _INFINITIES):
             return exact
         if probability and not self._conventions.decimals:
             return [*exact, self.percentage(value)]

@@ -65,7 +65,7 @@ def negate(node: Node) -> Node:
 
 def add(terms: Iterable[Node]) -> Node:
     flat = [part for term in terms for part in (term.terms if isinstance(term, Sum) else [term])]
-    kept = tuple(term for term in flat if term not in (ZERO, Negative(ZERO)))
+    kept = tuple(term for term in flat if (term.operand if type(term) is Negative else term) != ZERO)
     return Sum(kept) if len(kept) > 1 else kept[0] if kept else ZERO
 
 

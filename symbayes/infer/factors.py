@@ -25,7 +25,8 @@ class Factors:
         self._joints: dict[tuple[Sample, Law], Joint] = {}
         self._densities: dict[tuple[n.Random, Law], n.Node] = {}
         self._constants: dict[object, Expr] = {}
-        self._statistics: dict[n.Node, Expr] = {}
+        self._missing: dict[n.Node, Expr] = {}
+        self._statistics: dict[Sample, Statistics] = {}
         # For each constant that a summary leaves unknown: its sample, and its formula.
         self.unknown: dict[Expr, tuple[Sample, n.Node]] = {}
 
@@ -37,7 +38,11 @@ class Factors:
         return self._network.case(name, values).law
 
     def statistics(self, sample: Sample) -> Statistics:
-        return Statistics(sample, one_case=len(self._network[sample.declared].cases) == 1)
+        if sample not in self._statistics:
+            self._statistics[sample] = Statistics(
+                sample, one_case=len(self._network[sample.declared].cases) == 1
+            )
+        return self._statistics[sample]
 
     def of(self, fact: Equals | Sample, values: Values) -> Joint:
         """In terms of the parents and of the variable itself. `values` has the finite parents."""
@@ -115,17 +120,19 @@ class Factors:
             raise self.insufficient(sample, formula)
         shown: dict[n.Name, n.Node] = {name: self._network.shown(name, values[name]) for name in names}
         key = self._evaluator.specialise(formula, shown)
-        if key not in self._constants:
-            missing = {
-                s.symbol: self._statistic(s.symbol) for s in n.find(key, n.Named) if s.meaning == s.symbol
-            }
-            value = (sample, self._evaluator.number(key, missing))
-            self._constants[key] = self._constants.setdefault(value, Dummy("c", positive=True))
-            self.unknown.setdefault(self._constants[key], (sample, key))
-        return self._constants[key]
+        if (sample, key) not in self._constants:
+            # Differently written constants may still be equal; with no rival there is nothing to work out.
+            rivals = [constant for constant, (owner, _) in self.unknown.items() if owner is sample]
+            same = (c for c in rivals if self._in_unknowns(self.unknown[c][1]) == self._in_unknowns(key))
+            self._constants[sample, key] = next(same, None) or Dummy("c", positive=True)
+            self.unknown.setdefault(self._constants[sample, key], (sample, key))
+        return self._constants[sample, key]
 
-    def _statistic(self, symbol: n.Node) -> Expr:
-        return self._statistics.setdefault(symbol, Dummy(positive=True))
+    def _in_unknowns(self, formula: n.Node) -> Expr:
+        missing = [named.symbol for named in n.find(formula, n.Named) if named.meaning == named.symbol]
+        return self._evaluator.number(
+            formula, {s: self._missing.setdefault(s, Dummy(positive=True)) for s in missing}
+        )
 
     def missing(self, sample: Sample, formula: n.Node) -> str:
         """What the user would have to add to the summary."""

@@ -1,7 +1,7 @@
 """Several members of a sequence, observed together as a list or as a summary."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import sympy
@@ -28,6 +28,7 @@ class Sample:
     # The members one by one, or else what a summary gives: (sum, mean or sd; of what; its value).
     items: tuple[n.Node, ...] | None = None
     summary: tuple[tuple[str, n.Node, n.Node], ...] = ()
+    _totals: dict[n.Node, Expr | None] = field(default_factory=dict, init=False)
 
     @property
     def vertex(self) -> "Sample":
@@ -71,6 +72,11 @@ class Sample:
 
     def total(self, term: n.Node) -> Expr | None:
         """The sum of a formula over the members, or None if the summary does not give it."""
+        if term not in self._totals:
+            self._totals[term] = self._total(term)
+        return self._totals[term]
+
+    def _total(self, term: n.Node) -> Expr | None:
         if self.items is not None:
             amounts = (
                 times * self.evaluator.number(term, {self.member: value})

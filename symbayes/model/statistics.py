@@ -1,5 +1,6 @@
 """The joint density of a sample, reduced to its statistics: the product over i, taken inside."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from sympy import Expr
@@ -71,7 +72,7 @@ class Statistics:
     def mean_symbol(self) -> n.Name:
         return n.Name(self._sample.sequence + "_bar", self._sample.subscript)
 
-    @property
+    @cached_property
     def mean(self) -> n.Node:
         total, size = self._sample.total(self._member), self._sample.size
         typed = self._typed("mean", self._member)
@@ -79,7 +80,7 @@ class Statistics:
             self.mean_symbol, typed or self._written(None if total is None else total / size)
         )
 
-    @property
+    @cached_property
     def spread(self) -> n.Node:
         """The sum of squared distances from the mean."""
         sample = self._sample

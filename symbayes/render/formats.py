@@ -19,7 +19,15 @@ from symbayes.syntax.prose import Prose
 Cell = n.Node | Chain | str | None
 Include = Callable[..., str]
 TERMINAL_WIDTH = 88
-_TABLE_DEFAULTS: dict[str, Any] = {"head": 1, "foot": 0, "divide": 1, "bold": (), "caption": "", "words": False, "across": False}
+_TABLE_DEFAULTS: dict[str, Any] = {
+    "head": 1,
+    "foot": 0,
+    "divide": 1,
+    "bold": (),
+    "caption": "",
+    "words": False,
+    "across": False,
+}
 
 
 def shown_in(cell: Cell) -> n.Node | str | None:
@@ -90,15 +98,7 @@ class Latex(Format):
         return f"${self._printer(cell)}$" if isinstance(cell, n.Node) else cell or ""
 
     def table(self, rows: list[list[Cell]], **options: Any) -> str:
-        options = {
-            "head": 1,
-            "foot": 0,
-            "bold": (),
-            "caption": "",
-            "words": False,
-            "across": False,
-            "divide": 1,
-        } | options
+        options = _TABLE_DEFAULTS | options
         gap = r"$\cdots$" if options["across"] else r"$\vdots$"
         cells = [[gap if cell is None else self.cell(cell) for cell in row] for row in rows]
         widths = column_widths(

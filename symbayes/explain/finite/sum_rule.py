@@ -69,7 +69,7 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
             build.plus(page.numbers.alike([reasoner.need(term) for term in terms])),
         ]
     elif len(names := shape.anchors(fact)) == 1:
-        reasoner.need_rows([page.reduced(term) for term in terms[:_MOST_WAYS + 1]])
+        reasoner.need_rows([page.reduced(term) for term in terms[: _MOST_WAYS + 1]])
         running = n.Probability((n.AnyValue(names[0]), *events(rest)), events(given), density=True)
         sides = [
             n.Big(
