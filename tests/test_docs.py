@@ -11,7 +11,9 @@ import symbayes as sb
 from symbayes import limits
 from symbayes.families import FAMILIES
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("d*/*.md"))]}
+PAGES = {
+    path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("d*/*.md"))]
+}
 NOTATION = PAGES[ROOT / "docs/notation.md"]
 
 
@@ -33,7 +35,9 @@ def test_python_examples_pass_their_own_assertions(code):
     exec(code, {})
 
 
-@pytest.mark.parametrize("line", [line for block in blocks("sh") for line in block.splitlines() if line.startswith("symbayes")])
+@pytest.mark.parametrize(
+    "line", [line for block in blocks("sh") for line in block.splitlines() if line.startswith("symbayes")]
+)
 def test_commands_succeed(line, command, tmp_path):
     shutil.copytree(ROOT / "derivations", tmp_path / "derivations")
     status, output, _ = command(*shlex.split(line, comments=True)[1:])

@@ -103,6 +103,8 @@ class Assumptions:
             return int(difference > 0) - int(difference < 0) in _SIGNS_MEETING[relation]
         if infinite := [side for side in (left, -right) if side in (sympy.oo, -sympy.oo)]:
             return digits.sign(infinite[0]) in _SIGNS_MEETING[relation]
+        if relation == ">=" and right == 0 and left.is_Symbol and left.is_nonnegative:
+            return True
         possible = self.signs(left - right)
         meeting = possible & _SIGNS_MEETING[relation]
         return True if meeting == possible else None if meeting else False

@@ -83,7 +83,9 @@ def sign(value: Expr) -> int:
 def magnitude(value: Expr) -> int:
     """The power of ten of the leading digit of a number that is not 0."""
     if value.is_Rational:
-        guess = math.floor(math.log10(abs(value.p)) - math.log10(value.q) + 0.5)
+        power = math.log10(abs(value.p)) - math.log10(value.q)
+        if abs(power - (guess := round(power))) > 1e-6:
+            return math.floor(power)
         return guess - int(abs(fmpq(value.p, value.q)) < fmpq(10) ** guess)
     for ball in _ever_tighter(value):
         power = abs(ball).log_base(10)

@@ -37,6 +37,7 @@ FUNCTIONS: dict[str, tuple[int | None, Callable[..., Expr]]] = {
     "erfc": (1, sympy.erfc),
     "zeta": (1, lambda s: sympy.zeta(s, evaluate=bool(s.is_Integer and abs(s) < 1000))),
 }
+_ARITHMETIC = frozenset([n.Sum, n.Negative, n.Product, n.Quotient, n.Power])
 _CONSTANTS = {"pi": sympy.pi, "inf": sympy.oo, "true": S.One, "false": S.Zero}
 
 
@@ -61,26 +62,28 @@ class Evaluator:
             raise
 
     def _value(self, node: n.Node, values: Values) -> Value:
-        match node:
-            case n.Number(digits, percent):
-                top, bottom = digits.as_integer_ratio()
-                return Rational(top, bottom * 100 if percent else bottom)
-            case n.Name(text):
-                return values[node] if node in values else self.assumptions.symbols[text]
-            case n.Named(symbol, meaning):
-                return values[symbol] if symbol in values else self.value(meaning, values)
-            case n.Label(text):
-                return text
-            case n.Constant(text):
-                return _CONSTANTS[text]
-            case n.Compare() | n.Logic() | n.Not():
-                return S.One if self._holds(node, values) else S.Zero
-            case n.Call("if", (condition, first, second)):
-                return self.value(first if self.truth(condition, values) else second, values)
-            case n.Index():
-                return self.value(self.item(node, values), values)
-            case n.ListOf():
-                raise SymbayesError("one value is needed here, but this is a list; pick one, as in x[1]")
+        if isinstance(node, n.Name):
+            found = values.get(node)
+            return self.assumptions.symbols[node.text] if found is None else found
+        if type(node) is n.Number:
+            top, bottom = node.digits.as_integer_ratio()
+            return Rational(top, bottom * 100) if node.percent else Rational.from_coprime_ints(top, bottom)
+        if type(node) not in _ARITHMETIC:
+            match node:
+                case n.Named(symbol, meaning):
+                    return values[symbol] if symbol in values else self.value(meaning, values)
+                case n.Label(text):
+                    return text
+                case n.Constant(text):
+                    return _CONSTANTS[text]
+                case n.Compare() | n.Logic() | n.Not():
+                    return S.One if self._holds(node, values) else S.Zero
+                case n.Call("if", (condition, first, second)):
+                    return self.value(first if self.truth(condition, values) else second, values)
+                case n.Index():
+                    return self.value(self.item(node, values), values)
+                case n.ListOf():
+                    raise SymbayesError("one value is needed here, but this is a list; pick one, as in x[1]")
         result = self._arithmetic(node, values)
         if result is S.ComplexInfinity or result is S.NaN:
             raise SymbayesError("this is undefined: it divides by zero, or takes a function at its pole")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sympy import Expr
@@ -44,10 +45,11 @@ def _spread(low: float, high: float, count: int) -> Iterator[float]:
 def _shape(fitted: Fitted) -> _Shape:
     parameters = [approximate(value) for value in fitted.standard]
     low, high = map(approximate, fitted.support)
-    log_density = fitted.functions.log_density
+    log_constant = fitted.functions.log_constant(*parameters)
+    log_kernel = partial(fitted.functions.log_kernel, *parameters)
 
     def density(x: float) -> float:
-        return math.exp(min(log_density(*parameters, x), 700)) if low < x < high else 0.0
+        return math.exp(log_constant + log_kernel(x)) if low < x < high else 0.0
 
     if fitted.has("variance"):
         centre, width = (
@@ -57,8 +59,8 @@ def _shape(fitted: Fitted) -> _Shape:
     else:
         centre = width = approximate(fitted.summary("mode"))
     start, end = max(low, centre - 5 * width), min(high, centre + 6 * width)
-    step = (end - start) / 60
-    heights = {x: density(x) for x in _spread(start + step / 2, end - step / 2, 59)}
+    step = (end - start) / 40
+    heights = {x: density(x) for x in _spread(start + step / 2, end - step / 2, 39)}
     peak = max(heights.values())
     visible = [x for x, height in heights.items() if height >= _VISIBLE * peak]
     return _Shape(density, (max(low, visible[0] - step), min(high, visible[-1] + step)), peak)
@@ -108,9 +110,10 @@ def density_plot(variable: n.Node, distributions: Mapping[str, Fitted]) -> Plot 
         curves, heights = {}, []
         for role, shape in shapes.items():
             start, end = max(low, shape.bulk[0]), min(high, shape.bulk[1])
-            outside = (x for x in _spread(low, high, 24) if not start <= x <= end)
-            places = sorted([*outside, *(_spread(start, end, 72) if start < end else ())])
-            curves[role] = [(x, shape.density(min(max(x, low + edge), high - edge))) for x in places]
+            outside = (x for x in _spread(low, high, 16) if not start <= x <= end)
+            places = sorted([*outside, *(_spread(start, end, 64) if start < end else ())])
+            inside = [low + edge, *places[1:-1], high - edge]
+            curves[role] = list(zip(places, map(shape.density, inside), strict=True))
             # A density that is infinite at an end must not set the scale.
             inner = [
                 y for x, y in curves[role] if role == "posterior" or low + 300 * edge < x < high - 300 * edge
@@ -121,5 +124,7 @@ def density_plot(variable: n.Node, distributions: Mapping[str, Fitted]) -> Plot 
     height = 1.1 * max(heights)
     if not (0 < height < math.inf and high - low > 1e-9 * abs(high)):
         return None
-    clipped = {role: [(x, min(y, 2 * height)) for x, y in points] for role, points in curves.items()}
+    clipped = {
+        role: [(x, y if y < 2 * height else 2 * height) for x, y in points] for role, points in curves.items()
+    }
     return Plot(variable, clipped, (low, high), height)

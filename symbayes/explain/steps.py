@@ -31,14 +31,15 @@ def chain(first: n.Node, *others: n.Node | str | None, where: n.Node | None = No
     """Join formulas by =, by ≈ beside a rounded number, or by ∝ where told. Repeats and None are left out."""
     sides: list[n.Node] = [first]
     relations: list[Relation] = []
-    proportional = False
+    proportional, was_rounded = False, is_rounded(first)
     for side in others:
         if isinstance(side, str):
             proportional = True
         elif side is not None:
             if side != sides[-1]:
-                rounded = is_rounded(side) or is_rounded(sides[-1])
-                relations.append("∝" if proportional else "≈" if rounded else "=")
+                rounded = is_rounded(side)
+                relations.append("∝" if proportional else "≈" if rounded or was_rounded else "=")
+                was_rounded = rounded
                 sides.append(side)
             proportional = False
     return Chain(tuple(sides), tuple(relations), where)

@@ -30,9 +30,8 @@ FAMILY = Family(
         below=special.beta_cdf,
         above=lambda a, b, x: special.beta_cdf(b, a, 1 - x),
         quantile=special.beta_quantile,
-        log_density=lambda a, b, x: (
-            (a - 1) * log(x) + (b - 1) * log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)
-        ),
+        log_constant=lambda a, b: lgamma(a + b) - lgamma(a) - lgamma(b),
+        log_kernel=lambda a, b, x: (a - 1) * log(x) + (b - 1) * log1p(-x),
     ),
     quasi_data=("Bernoulli", "Binomial", "Geometric"),
 )

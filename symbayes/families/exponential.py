@@ -34,6 +34,7 @@ FAMILY = Family(
         below=lambda rate, x: 1 - sympy.exp(-rate * x),
         above=lambda rate, x: sympy.exp(-rate * x),
         quantile=lambda rate, level: sympy.log(1 / (1 - level)) / rate,
-        log_density=lambda rate, x: log(rate) - rate * x,
+        log_constant=lambda rate: log(rate),
+        log_kernel=lambda rate, x: -rate * x,
     ),
 )

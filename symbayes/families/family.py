@@ -75,8 +75,9 @@ class Continuous(NamedTuple):
     below: Callable[..., Expr]
     above: Callable[..., Expr]
     quantile: Callable[..., Expr]
-    # In floats, for plots only.
-    log_density: Callable[..., float]
+    # In floats, for plots only: the logarithm of the density's constant, and of the rest at x.
+    log_constant: Callable[..., float]
+    log_kernel: Callable[..., float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,8 @@ FAMILY = Family(
         below=lambda shape, rate, x: special.gamma_cdf(shape, rate * x),
         above=lambda shape, rate, x: special.gamma_tail(shape, rate * x),
         quantile=lambda shape, rate, level: special.gamma_quantile(shape, level) / rate,
-        log_density=lambda shape, rate, x: shape * log(rate * x) - log(x) - rate * x - lgamma(shape),
+        log_constant=lambda shape, rate: shape * log(rate) - lgamma(shape),
+        log_kernel=lambda shape, rate, x: (shape - 1) * log(x) - rate * x,
     ),
     quasi_data=("Poisson", "Exponential"),
 )

@@ -24,6 +24,7 @@ FAMILY = Family(
         below=lambda shape, scale, x: special.gamma_tail(shape, scale / x),
         above=lambda shape, scale, x: special.gamma_cdf(shape, scale / x),
         quantile=lambda shape, scale, level: scale / special.gamma_quantile(shape, 1 - level),
-        log_density=lambda shape, scale, x: shape * log(scale / x) - log(x) - scale / x - lgamma(shape),
+        log_constant=lambda shape, scale: shape * log(scale) - lgamma(shape),
+        log_kernel=lambda shape, scale, x: -(shape + 1) * log(x) - scale / x,
     ),
 )

@@ -55,7 +55,8 @@ FAMILY = Family(
         below=lambda mean, sd, x: erfc((mean - x) / (sd * sqrt(2))) / 2,
         above=lambda mean, sd, x: erfc((x - mean) / (sd * sqrt(2))) / 2,
         quantile=lambda mean, sd, level: mean + sd * special.normal_quantile(level),
-        log_density=lambda mean, sd, x: -(((x - mean) / sd) ** 2 + log(tau)) / 2 - log(sd),
+        log_constant=lambda mean, sd: -log(tau) / 2 - log(sd),
+        log_kernel=lambda mean, sd, x: -(((x - mean) / sd) ** 2) / 2,
     ),
     quasi_data=("Normal",),
 )

@@ -21,6 +21,7 @@ FAMILY = Family(
         below=lambda low, high, x: (x - low) / (high - low),
         above=lambda low, high, x: (high - x) / (high - low),
         quantile=lambda low, high, level: low + level * (high - low),
-        log_density=lambda low, high, x: -log(high - low),
+        log_constant=lambda low, high: -log(high - low),
+        log_kernel=lambda low, high, x: 0.0,
     ),
 )

@@ -1,20 +1,22 @@
 """The nodes of a formula. SymPy reorders what it prints, so formulas are kept and shown as these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from functools import cache
 from operator import is_not
 from typing import Any, Literal, TypeVar
 
 from symbayes.errors import Position
 
 
-@dataclass(frozen=True)
+# Nodes are never changed once built. They are not frozen only because that makes building them much slower.
+@dataclass(unsafe_hash=True)
 class Node:
     at: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Number(Node):
     """A non-negative number with its digits as shown: 44% has the digits 44."""
 
@@ -23,7 +25,7 @@ class Number(Node):
     rounded: bool = False
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Name(Node):
     text: str
     index: Node | None = None
@@ -38,7 +40,7 @@ class Counter(Name):
     """The index that runs over the members of a sequence."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Named(Node):
     """A symbol that is shown in place of its meaning: a `let`, a parameter's letter, a statistic."""
 
@@ -46,29 +48,29 @@ class Named(Node):
     meaning: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Label(Node):
     """A value of a finite variable that is a word or quoted text."""
 
     text: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Constant(Node):
     text: Literal["pi", "inf", "true", "false"]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Sum(Node):
     terms: tuple[Node, ...]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Negative(Node):
     operand: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Product(Node):
     """`spaced` asks for a visible sign between the factors, as in likelihood · prior."""
 
@@ -76,19 +78,19 @@ class Product(Node):
     spaced: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Quotient(Node):
     top: Node
     bottom: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Power(Node):
     base: Node
     exponent: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Call(Node):
     """`tight_comma` quotes digits such as 1,200 among the arguments, for the message if the count is off."""
 
@@ -98,54 +100,54 @@ class Call(Node):
     tight_comma: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Compare(Node):
     operands: tuple[Node, ...]
     signs: tuple[str, ...]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Logic(Node):
     connective: Literal["and", "or"]
     operands: tuple[Node, ...]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Not(Node):
     operand: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class ListOf(Node):
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Range(Node):
     first: Node
     last: Node
     step: Node | None = None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Braces(Node):
     keys: tuple[Node, ...]
     values: tuple[Node, ...]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Index(Node):
     base: Node
     index: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Attribute(Node):
     base: Node
     name: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Probability(Node):
     """P(event | given). A `density` may be written with a small p."""
 
@@ -154,14 +156,14 @@ class Probability(Node):
     density: bool = False
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class AnyValue(Node):
     """The event that a variable takes its running value, as in P(θ | x)."""
 
     variable: Random
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Members(Node):
     """The event that the members `first` to `last` of a sequence are as observed."""
 
@@ -170,7 +172,7 @@ class Members(Node):
     last: Node
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Big(Node):
     """A sum, product or integral over `variable`: between limits, or where `condition` holds."""
 
@@ -182,7 +184,7 @@ class Big(Node):
     condition: Node | None = None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(unsafe_hash=True, repr=False)
 class Follows(Node):
     """variable | given ~ family(arguments). `names` holds each argument's name, or "" where order tells."""
 
@@ -198,48 +200,47 @@ RUNNING = Counter("i")
 Kind = TypeVar("Kind", bound=Node)
 
 
-def _fields(node: Node) -> list[Any]:
-    values = node.__dict__
-    names: tuple[str, ...] = node.__match_args__
-    return [values[name] for name in names]
-
-
-def _holds_nodes(part: object) -> bool:
-    return type(part) is tuple and bool(part) and isinstance(part[0], Node)
+@cache
+def _branches(kind: type[Node]) -> tuple[tuple[int, str, bool], ...]:
+    """For each field that holds nodes: its place, its name, and whether it holds several."""
+    own = [each for each in fields(kind) if each.name != "at"]
+    holding = ((place, each.name, str(each.type)) for place, each in enumerate(own))
+    return tuple(
+        (place, name, "tuple" in annotation) for place, name, annotation in holding if __name__ in annotation
+    )
 
 
 def children(node: Node) -> tuple[Node, ...]:
     found: tuple[Node, ...] = ()
-    for part in _fields(node):
-        if isinstance(part, Node):
-            found += (part,)
-        elif _holds_nodes(part):
-            found += part
+    for _, name, is_several in _branches(type(node)):
+        if part := getattr(node, name):
+            found += part if is_several else (part,)
     return found
 
 
 def with_children(node: Node, change: Callable[[Node], Node]) -> Node:
     """The same node with `change` applied to each of its children."""
-    parts, is_changed = _fields(node), False
-    for place, part in enumerate(parts):
-        if isinstance(part, Node):
-            parts[place] = change(part)
-            is_changed |= parts[place] is not part
-        elif _holds_nodes(part):
-            parts[place] = tuple(map(change, part))
-            is_changed |= any(map(is_not, parts[place], part))
-    return type(node)(*parts, at=node.at) if is_changed else node
+    parts: list[Any] = []
+    for place, name, is_several in _branches(type(node)):
+        if old := getattr(node, name):
+            new = tuple(map(change, old)) if is_several else change(old)
+            if any(map(is_not, new, old)) if isinstance(new, tuple) else new is not old:
+                names: tuple[str, ...] = node.__match_args__
+                parts = parts or [getattr(node, each) for each in names]
+                parts[place] = new
+    return type(node)(*parts, at=node.at) if parts else node
 
 
 def _descendants(node: Node, shown: bool) -> tuple[Node, ...]:
-    """Everything below a node. Nodes never change and are searched often, so each keeps its own list."""
+    """Everything below a node. Nodes are searched often, so each keeps its own list."""
     key = "_shown" if shown else "_meant"
     found: tuple[Node, ...] | None = node.__dict__.get(key)
     if found is None:
         below: list[Node] = []
         for child in (node.symbol if shown else node.meaning,) if type(node) is Named else children(node):
             below.append(child)
-            below += _descendants(child, shown)
+            if type(child) is not Number:
+                below += _descendants(child, shown)
         found = node.__dict__[key] = tuple(below)
     return found
 

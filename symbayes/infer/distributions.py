@@ -160,7 +160,9 @@ def switches_of(name: n.Random, given: Facts, engine: Engine) -> tuple[n.Random,
 
 def update_of(name: n.Random, given: Facts, engine: Engine) -> Update:
     """The one prior and likelihood of a continuous variable whose switches are all given."""
-    sweep = engine.sweep(*engine.graph.relevant([name], given), keep=(name,))
+    facts, fixed = engine.graph.relevant([name], given)
+    is_reached = any(name in engine.graph.ancestors(fact.vertex) for fact in facts)
+    sweep = engine.sweep(facts, fixed, keep=() if is_reached else (name,))
     found = [unknown for state in sweep.terms for unknown in state.unknowns if unknown.name == name]
     if len({engine.update(unknown) for unknown in found}) != 1 or any(unknown.events for unknown in found):
         what = f"the distribution of {notation(name)} given a range of values"

@@ -19,6 +19,7 @@ from symbayes.syntax.prose import Prose
 Cell = n.Node | Chain | str | None
 Include = Callable[..., str]
 TERMINAL_WIDTH = 88
+_SENTENCE_END = re.compile(r"\.(?<=[a-z$]\.) (?=[A-Z])")
 _TABLE_DEFAULTS: dict[str, Any] = {
     "head": 1,
     "foot": 0,
@@ -145,7 +146,7 @@ class Latex(Format):
         return self.include("figure", picture=self.include(kind, **details), caption=caption)
 
     def paragraph(self, text: str) -> str:
-        return re.sub(r"(?<=[a-z$]\.) (?=[A-Z])", "\n", text)
+        return _SENTENCE_END.sub(".\n", text)
 
 
 def _columns(text: str) -> int:

@@ -24,6 +24,7 @@ TEMPLATES = next(
     folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir()
 )
 # Wording is reflowed. These characters, which no user's text can hold, mark what must be left as it is.
+_SPACE_BEFORE_STOP = re.compile(r" ([,.:;])")
 _FIXED_SPACE, _BLOCK = "\x01", "\x02"
 
 
@@ -40,7 +41,9 @@ def _own_environment() -> jinja2.Environment:
 def _new_environment(overrides: Path | None) -> jinja2.Environment:
     if overrides is not None:
         _check_overrides(overrides)
-    return SandboxedEnvironment(
+    # The sandbox is for templates from elsewhere; it would slow our own down.
+    kind = jinja2.Environment if overrides is None else SandboxedEnvironment
+    return kind(
         # LaTeX is full of {#, {% and {{.
         block_start_string="<%",
         block_end_string="%>",
@@ -50,7 +53,7 @@ def _new_environment(overrides: Path | None) -> jinja2.Environment:
         comment_end_string="#>",
         line_statement_prefix="%%",
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), TEMPLATES], encoding="utf-8-sig"),
-        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="symbayes-1-%s.cache"),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern=f"symbayes-{kind.__name__}-%s.cache"),
         undefined=jinja2.StrictUndefined,
         finalize=_finalize,
         auto_reload=False,
@@ -106,7 +109,7 @@ class Page:
         )
         pieces = text.split(_BLOCK)
         for place in range(0, len(pieces), 2):
-            sentence = re.sub(r" (?=[,.:;])", "", " ".join(pieces[place].split()))
+            sentence = _SPACE_BEFORE_STOP.sub(r"\1", " ".join(pieces[place].split()))
             pieces[place] = self._format.paragraph(sentence) if flow else sentence
         return "\n".join(piece for piece in pieces if piece).replace(_BLOCK, "")
 
@@ -184,5 +187,5 @@ def render(
         if templates is None or isinstance(error, SymbayesError):
             raise
         raise SymbayesError(f"a template failed: {error}", Position(str(templates))) from None
-    text = re.sub(r"[ \t]+\n", "\n", text.replace(_FIXED_SPACE, " "))
+    text = "\n".join(line.rstrip(" ") for line in text.replace(_FIXED_SPACE, " ").split("\n"))
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n") + "\n"

@@ -38,11 +38,13 @@ def _axes(
     # TeX's arithmetic has about seven digits, too few for a narrow range far from 0.
     origin = low if max(abs(low), abs(high)) > 200 * (high - low) else 0.0
 
+    least = height * 1e-5
+
     def across(x: float) -> str:
         return f"{x - origin:.6g}"
 
     def coordinates(points: list[Point]) -> list[str]:
-        pairs = [f"({across(x)},{y if y > height * 1e-5 else 0:.4g})" for x, y in points]
+        pairs = [f"({x - origin:.6g},{y if y > least else 0:.4g})" for x, y in points]
         return [" ".join(pairs[start : start + 5]) for start in range(0, len(pairs), 5)]
 
     y_ticks = _ticks(0, height, 6)
