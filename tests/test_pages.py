@@ -1,6 +1,9 @@
 """The pages: they compile, stay inside the margins, keep a user's text as text, and follow their style."""
 
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from corpus import DERIVATIONS, OURS, ROOT, SOLVABLE, SOURCES
@@ -205,3 +208,21 @@ def test_working_too_long_to_print_is_summarised():
     (answer,) = sb.solve(f"P(s0) = 1\n{steps}ask P(s80)").answers
     assert float(answer) == pytest.approx(0.5 + 0.5 * 0.8**80, rel=1e-14)
     assert "more steps than a page can usefully show" in " ".join(answer.text().split())
+
+
+def test_no_break_spaces_are_ordinary_spaces():
+    problem = DERIVATIONS["article/radio-truckload"]
+    assert sb.solve(problem.replace(" ", "\u00a0")).latex() == sb.solve(problem).latex()
+
+
+def test_pages_do_not_depend_on_the_order_of_sets():
+    script = "import corpus, symbayes; print([symbayes.solve(p).latex() for p in corpus.SOLVABLE.values()])"
+    pages = {
+        subprocess.check_output(
+            [sys.executable, "-X", "utf8", "-c", script],
+            cwd=ROOT / "tests",
+            env=os.environ | {"PYTHONHASHSEED": seed},
+        )
+        for seed in "12"
+    }
+    assert len(pages) == 1

@@ -54,7 +54,7 @@ def _evident_signs(value: Expr) -> frozenset[int]:
     if value.is_number:
         return frozenset([digits.sign(value)])
     if not (value.is_nonnegative or value.is_nonpositive) and is_small(value):
-        value = sympy.factor(value)
+        value = factored(value)
     if value.is_number:
         return frozenset([digits.sign(value)])
     if value.is_nonnegative:
@@ -62,6 +62,15 @@ def _evident_signs(value: Expr) -> frozenset[int]:
     if value.is_nonpositive:
         return frozenset([-1] if value.is_negative else [0, -1])
     return _ANY_SIGN
+
+
+def factored(value: Expr) -> Expr:
+    """Factored with its exponentials kept whole: SymPy would take exp(121/450) for a power of degree 121."""
+    powers = value.atoms(sympy.exp) | {
+        p for p in value.atoms(sympy.Pow) if not p.exp.is_Number and p.base.is_positive
+    }
+    whole = {power: Dummy(positive=True) for power in sorted(powers, key=sympy.default_sort_key)}
+    return sympy.factor(value.xreplace(whole)).xreplace({dummy: power for power, dummy in whole.items()})
 
 
 def is_small(value: Expr) -> bool:

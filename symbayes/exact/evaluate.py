@@ -8,7 +8,7 @@ from typing import TypeAlias
 import sympy
 from sympy import Expr, Rational, S
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, unavailable
 from symbayes.exact import special
 from symbayes.exact.assumptions import Assumptions
 from symbayes.formula import build
@@ -64,6 +64,8 @@ class Evaluator:
     def _value(self, node: n.Node, values: Values) -> Value:
         if isinstance(node, n.Name):
             found = values.get(node)
+            if found is None and node == n.RUNNING:
+                raise unavailable("a value or range that depends on the index of a sequence")
             return self.assumptions.symbols[node.text] if found is None else found
         if type(node) is n.Number:
             top, bottom = node.digits.as_integer_ratio()

@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy
 from sympy import Add, Expr, Mul, Pow, S
 
-from symbayes.exact.assumptions import is_small
+from symbayes.exact.assumptions import factored, is_small
 
 
 @lru_cache(maxsize=1024)
@@ -28,8 +28,8 @@ def neat(value: Expr) -> Expr:
         )
         return _gather_powers(_shortest(value, cancelled))
     if value.is_Pow and value.exp.is_Rational and not value.exp.is_Integer:
-        return sympy.factor(value.base) ** value.exp
-    return _gather_powers(_shortest(value, _factored(value)))
+        return factored(value.base) ** value.exp
+    return _gather_powers(_shortest(value, factored(value)))
 
 
 def ratio(top: Expr, bottom: Expr) -> Expr:
@@ -42,13 +42,6 @@ def ratio(top: Expr, bottom: Expr) -> Expr:
 def _reciprocal(value: Expr) -> tuple[Expr, Expr]:
     content, rest = value.primitive() if value.is_Add else (S.One, value)
     return 1 / content, 1 / rest
-
-
-def _factored(value: Expr) -> Expr:
-    """Factored, with powers whose exponents are symbols kept whole."""
-    whole = {p: sympy.Dummy(positive=True) for p in value.atoms(Pow, sympy.exp) if not p.exp.is_Number}
-    factored = sympy.factor(value.xreplace(whole))
-    return factored.xreplace({dummy: power for power, dummy in whole.items()})
 
 
 def _shortest(*forms: Expr) -> Expr:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
-from functools import cache
 from operator import is_not
 from typing import Any, Literal, TypeVar
 
@@ -200,19 +199,18 @@ RUNNING = Counter("i")
 Kind = TypeVar("Kind", bound=Node)
 
 
-@cache
 def _branches(kind: type[Node]) -> tuple[tuple[int, str, bool], ...]:
     """For each field that holds nodes: its place, its name, and whether it holds several."""
-    own = [each for each in fields(kind) if each.name != "at"]
-    holding = ((place, each.name, str(each.type)) for place, each in enumerate(own))
-    return tuple(
-        (place, name, "tuple" in annotation) for place, name, annotation in holding if __name__ in annotation
-    )
+    own = [(each.name, str(each.type)) for each in fields(kind) if each.name != "at"]
+    return tuple((place, name, "tuple" in hint) for place, (name, hint) in enumerate(own) if __name__ in hint)
+
+
+_BRANCHES = {kind: _branches(kind) for kind in (*Node.__subclasses__(), *Name.__subclasses__())}
 
 
 def children(node: Node) -> tuple[Node, ...]:
     found: tuple[Node, ...] = ()
-    for _, name, is_several in _branches(type(node)):
+    for _, name, is_several in _BRANCHES[type(node)]:
         if part := getattr(node, name):
             found += part if is_several else (part,)
     return found
@@ -221,7 +219,7 @@ def children(node: Node) -> tuple[Node, ...]:
 def with_children(node: Node, change: Callable[[Node], Node]) -> Node:
     """The same node with `change` applied to each of its children."""
     parts: list[Any] = []
-    for place, name, is_several in _branches(type(node)):
+    for place, name, is_several in _BRANCHES[type(node)]:
         if old := getattr(node, name):
             new = tuple(map(change, old)) if is_several else change(old)
             if any(map(is_not, new, old)) if isinstance(new, tuple) else new is not old:

@@ -32,7 +32,7 @@ class Factors:
 
     def law(self, fact: Sample | n.Random, values: Values) -> Law:
         name = fact.declared if isinstance(fact, Sample) else fact
-        if name not in self._checked and self._network[name].uses_index:
+        if name not in self._checked and self._network[n.Random(name.text, n.RUNNING)].uses_index:
             check_variable(self._network[name], self._network)
             self._checked.add(name)
         return self._network.case(name, values).law

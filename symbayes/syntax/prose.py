@@ -1,12 +1,12 @@
 """Titles, stories and questions: plain text, with mathematics between dollar signs."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from symbayes.errors import Position, SymbayesError, unavailable
+from symbayes.errors import Position, unavailable
+from symbayes.syntax.tokens import printable
 from symbayes.syntax.user_math import check_math
 
 
@@ -32,7 +32,7 @@ def paragraphs_of(lines: list[tuple[str, Position]]) -> tuple[Prose, ...]:
 
 
 def read_prose(lines: list[tuple[str, Position]]) -> Prose:
-    texts = [unicodedata.normalize("NFC", text) for text, _ in lines]
+    texts = [printable(text, at) for text, at in lines]
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
     text = " ".join(texts)
 
@@ -40,9 +40,6 @@ def read_prose(lines: list[tuple[str, Position]]) -> Prose:
         line = max(bisect_right(starts, offset, hi=len(lines)) - 1, 0)
         return lines[line][1]._replace(column=lines[line][1].column + offset - starts[line])
 
-    if control := re.search(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff]", text):
-        message = f"the control character U+{ord(control[0]):04X} cannot be printed; remove it"
-        raise SymbayesError(message, position(control.start()))
     spans: list[Span] = []
     done = offset = 0
     while found := _DOLLARS.search(text, offset):

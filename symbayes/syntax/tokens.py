@@ -70,6 +70,14 @@ def canonical_name(word: str) -> str:
     return NAME_OF[plain[0]] + plain[1:] if plain[0] in NAME_OF and alone else plain
 
 
+def printable(text: str, at: Position) -> str:
+    """A user's text with ordinary spaces: pasted text can have a no-break one between every two words."""
+    if control := re.search(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff]", text):
+        message = f"the control character U+{ord(control[0]):04X} cannot be printed; remove it"
+        raise SymbayesError(message, at._replace(column=at.column + control.start()))
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", text))
+
+
 class Scanner:
     def __init__(self, source: str, file: str) -> None:
         if len(source) > limits.CHARACTERS:
@@ -145,7 +153,7 @@ def _tokens_of(found: re.Match[str], at: Position) -> list[Token]:
         case "number":
             return [Token("number", text.replace("−", "-"), at, *span)]
         case "quoted":
-            return [Token("quoted", unicodedata.normalize("NFC", text[1:-1]), at, *span)]
+            return [Token("quoted", printable(text[1:-1], at), at, *span)]
         case "raised":
             signs = [Token("sign", sign, at, *span) for sign in ("^-" if text[0] == "⁻" else "^")]
             return [*signs, Token("number", unicodedata.normalize("NFKC", text.lstrip("⁻")), at, *span)]

@@ -105,15 +105,15 @@ def state_worth(page: Narrator, name: n.Random, given: Facts) -> Chain:
         noise = {"noise": page.evaluator.specialise(law.fill(law.form.variance), shown_values(given))}
     rule = prior.fill(prior.form.quasi_sample, **noise)
     symbol = n.Named(page.letters.indexed("n N", build.ZERO), page.numbers.write(worth.value))
-    counts = {count: neat(page.evaluator.number(count)) for count in _counts(prior)}
+    counts = [(count, neat(page.evaluator.number(count))) for count in _counts(prior)]
     page.say(
         "quasi_sample",
         family=prior.family,
         counts=[
             (chain(count, page.numbers.exactly(value) if value.is_number else None), value == 1)
-            for count, value in counts.items()
+            for count, value in counts
         ],
-        is_negative=any(value.is_negative for value in counts.values()),
+        is_negative=any(value.is_negative for _, value in counts),
         chains=[page.concluded([symbol, rule, build.put_in(rule)], worth.value)[0]],
     )
     return page.result(symbol, worth.value)
