@@ -226,3 +226,12 @@ def test_pages_do_not_depend_on_the_order_of_sets():
         for seed in "12"
     }
     assert len(pages) == 1
+
+
+def test_each_update_is_compared_with_the_one_before_and_has_its_own_heading():
+    """0.018 / 0.116 is 15.5% after the first test, and 0.00018 / 0.09622 is 0.187% after the second."""
+    text = " ".join(sb.solve(OURS["finite/Odds in turn"]).text().split())
+    assert "the probability of ill falls from about 15.5% to about 0.187%" in text
+    assert "probability of ill after the first update" in text
+    assert "probability of ill after the second update" in text
+    assert "The odds found above are now the prior odds" in text

@@ -98,10 +98,10 @@ class Assumptions:
         self._stand_ins[symbol] = stand_ins(name, limits)
         return symbol
 
-    def relate(self, larger: Symbol, smaller: Expr, strict: bool) -> None:
-        """Record that one symbol is at least a formula in the others."""
-        slack = _slack(f"{larger}>{smaller}", strict, bool(larger.is_integer and smaller.is_integer))
-        self._relations.append((larger, smaller + slack))
+    def relate(self, symbol: Symbol, limits: Limits) -> None:
+        """Record limits on one symbol that are formulas in the others."""
+        (replacement,) = stand_ins(f"{symbol}:{len(self._relations)}", limits)
+        self._relations.append((symbol, replacement))
 
     def holds(self, left: Expr, relation: str, right: Expr) -> bool | None:
         """True or False if the assumptions settle it, else None."""
@@ -124,11 +124,11 @@ class Assumptions:
             return _evident_signs(value)
         possible = self._signs_within_bounds(value)
         related = value
-        for larger, replacement in self._relations:
+        for symbol, replacement in self._relations:
             if len(possible) > 1:
-                related = related.xreplace({larger: replacement})
+                related = related.xreplace({symbol: replacement})
                 possible &= self._signs_within_bounds(related)
-                possible &= self._signs_within_bounds(value.xreplace({larger: replacement}))
+                possible &= self._signs_within_bounds(value.xreplace({symbol: replacement}))
         return possible
 
     def _signs_within_bounds(self, value: Expr) -> frozenset[int]:

@@ -90,6 +90,19 @@ class Writer:
     def _product(self, value: Expr) -> n.Node:
         if root := _as_one_root(value):
             return root
+        tall = [
+            f
+            for f in Mul.make_args(value)
+            if isinstance(f, sympy.exp) and f.exp.has(sympy.Pow) and f.free_symbols
+        ]
+        if (
+            tall
+            and (front := Mul(*(f for f in value.args if f not in tall))).is_Mul
+            and sympy.denom(front) != 1
+            and not is_negative(front)
+        ):
+            # An exponential is easier to read after a fraction than on top of it.
+            return build.multiply([self(front), *map(self, tall)])
         coefficient, rest = value.as_coeff_Mul()
         above: list[tuple[Expr, Expr]] = []
         below: list[tuple[Expr, Expr]] = []

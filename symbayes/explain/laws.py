@@ -1,9 +1,14 @@
 """The small statements that are made about a family's law: its support, its name, its letters."""
 
+from collections.abc import Callable
+
+from sympy import Expr
+
 from symbayes.exact.evaluate import Value
 from symbayes.explain.steps import Chain, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
+from symbayes.infer.fitted import Fitted
 from symbayes.model.laws import Parametric
 
 
@@ -23,6 +28,12 @@ def follows(name: n.Node, given: tuple[n.Node, ...], law: Parametric) -> n.Follo
         "" if is_plain and place < law.family.unnamed else word for place, word in enumerate(law.arguments)
     )
     return n.Follows(name, given, law.family.name, law.formulas, names)
+
+
+def in_first_form(fitted: Fitted, write: Callable[[Expr], n.Node]) -> Parametric:
+    """With numbers for its parameters, in the form whose constant is plainest: 8^9, not 1/(1/8)^9."""
+    form = fitted.family.forms[0]
+    return Parametric(fitted.family, form, dict(zip(form.names, map(write, fitted.standard), strict=True)))
 
 
 def bernoulli_chance(law: Parametric, value: Value) -> n.Node:

@@ -140,13 +140,22 @@ class Narrator:
         law = self.engine.factors.law(subject, pinned(given))
         return self.letters.lettered(name, law) if isinstance(law, Parametric) else law
 
-    def formula(self, fact: Equals | Sample, given: Facts, *, with_constant: bool = False) -> n.Node:
+    def formula(
+        self,
+        fact: Equals | Sample,
+        given: Facts,
+        *,
+        with_constant: bool = False,
+        settled: Facts | None = None,
+    ) -> n.Node:
         """The probability of a fact in letters, as a function of whichever parents are not given.
 
-        `with_constant` puts one letter for all that a summary leaves unknown.
+        `with_constant` puts one letter for all that a summary leaves unknown. If only some of the
+        conditions are `settled`, the others stay in letters.
         """
         if isinstance(fact, Sample):
-            return self._sample_formula(fact, given, with_constant)
+            joint = self._joint(fact, given, with_constant)
+            return self.evaluator.specialise(joint, shown_values(given if settled is None else settled))
         law = self.law(fact.variable, given)
         if isinstance(law, Tabulated):
             return law.probability(fact.value)
@@ -156,13 +165,13 @@ class Narrator:
         letter = n.Name(fact.variable.text, fact.variable.index)
         return build.tidy(law.density(n.Named(letter, fact.shown) if is_plain else fact.shown))
 
-    def _sample_formula(self, sample: Sample, given: Facts, with_constant: bool) -> n.Node:
+    def _joint(self, sample: Sample, given: Facts, with_constant: bool) -> n.Node:
         factors, law, values = self.engine.factors, self._lettered(sample, given), pinned(given)
         joint = factors.statistics(sample).joint(law)
         if with_constant and (unknown := factors.of(sample, values).unknown) != build.ONE:
             constant = self.constant(factors.unknown_constant(sample, unknown, values))
             joint = build.multiply([constant, factors.statistics(sample).split(law).known])
-        return self.evaluator.specialise(joint, shown_values(given))
+        return joint
 
     def with_numbers(self, formula: n.Node) -> n.Node:
         """Numbers for every letter, nothing rounded, and each exponent and each 1 - p worked out."""

@@ -119,8 +119,13 @@ class Numbers:
         return build.multiply([self.rounded(number, 6), self.write(symbols)])
 
     def alike(self, operands: list[n.Node]) -> list[n.Node]:
-        """Terms to be added, all as fractions if one of them has to be."""
-        if not any(map(build.is_fraction, operands)) or any(map(is_rounded, operands)):
+        """Terms to be added: all as decimals if one is rounded, else all as fractions if one has to be."""
+        if any(map(is_rounded, operands)):
+            return [
+                self.decimal(self._evaluator.number(each), at_least=6) if build.is_fraction(each) else each
+                for each in operands
+            ]
+        if not any(map(build.is_fraction, operands)):
             return operands
         return [
             self.write(self._evaluator.number(each)) if build.is_literal(each) else each for each in operands
@@ -240,7 +245,7 @@ class Numbers:
     @staticmethod
     def _to_places(value: Expr, places: int, percent: bool) -> n.Node:
         if digits.sign(value) == 0:
-            return build.ZERO
+            return n.Number(Decimal(0), percent)
         shown = digits.to_places(value, places)
         return _number(
             shown,

@@ -36,6 +36,7 @@ class _Shape(NamedTuple):
     density: Callable[[float], float]
     bulk: tuple[float, float]
     peak: float
+    is_steep: bool
 
 
 def _spread(low: float, high: float, count: int) -> Iterator[float]:
@@ -61,9 +62,16 @@ def _shape(fitted: Fitted) -> _Shape:
     start, end = max(low, centre - 5 * width), min(high, centre + 6 * width)
     step = (end - start) / 40
     heights = {x: density(x) for x in _spread(start + step / 2, end - step / 2, 39)}
-    peak = max(heights.values())
+    # A density that is infinite at an end must not set the scale.
+    is_infinite = [
+        math.isfinite(x) and density(x + side * step * 1e-6) > 1.5 * density(x + side * step / 2)
+        for x, side in ((low, 1), (high, -1))
+    ]
+    peak = max(list(heights.values())[3 * is_infinite[0] : len(heights) - 3 * is_infinite[1]])
     visible = [x for x, height in heights.items() if height >= _VISIBLE * peak]
-    return _Shape(density, (max(low, visible[0] - step), min(high, visible[-1] + step)), peak)
+    return _Shape(
+        density, (max(low, visible[0] - step), min(high, visible[-1] + step)), peak, any(is_infinite)
+    )
 
 
 def _window(shapes: Mapping[str, _Shape], support: tuple[float, float]) -> tuple[float, float]:
@@ -111,14 +119,15 @@ def density_plot(variable: n.Node, distributions: Mapping[str, Fitted]) -> Plot 
         for role, shape in shapes.items():
             start, end = max(low, shape.bulk[0]), min(high, shape.bulk[1])
             outside = (x for x in _spread(low, high, 16) if not start <= x <= end)
-            places = sorted([*outside, *(_spread(start, end, 64) if start < end else ())])
+            near_ends = (
+                [end + sign * edge * 1.6**k for k in range(1, 15) for end, sign in ((low, 1), (high, -1))]
+                if shape.is_steep
+                else []
+            )
+            places = sorted([*near_ends, *outside, *(_spread(start, end, 64) if start < end else ())])
             inside = [low + edge, *places[1:-1], high - edge]
             curves[role] = list(zip(places, map(shape.density, inside), strict=True))
-            # A density that is infinite at an end must not set the scale.
-            inner = [
-                y for x, y in curves[role] if role == "posterior" or low + 300 * edge < x < high - 300 * edge
-            ]
-            heights.append(min(max(inner), 1.5 * shape.peak))
+            heights.append(min(max(y for _, y in curves[role]), (1.5 if shape.is_steep else 2) * shape.peak))
     except (OverflowError, ValueError, ZeroDivisionError):
         return None
     height = 1.1 * max(heights)

@@ -46,6 +46,8 @@ def explain(
     )
     state_model(page, scope)
     parts = [Part("model", steps=_take_steps(page))]
+    # Where questions follow different observations, each heading must say which.
+    in_stages = len({solved.observations.batches for solved in answers} - {0}) > 1
     for state in history:
         if state.batches:
             new = tuple(fact for fact in state.facts if fact.batch == state.batches)
@@ -54,7 +56,13 @@ def explain(
         previous = None
         for solved in (solved for solved in answers if solved.observations is state):
             with located(solved.ask.at):
-                _answer(page, solved, parts, joins=_is_same_whole(previous, solved))
+                _answer(
+                    page,
+                    solved,
+                    parts,
+                    joins=_is_same_whole(previous, solved),
+                    turn=state.batches * in_stages,
+                )
             previous = solved
     return Derivation(texts, [part for part in parts if part.steps], names)
 
@@ -78,10 +86,10 @@ def _is_same_whole(previous: Solved | None, solved: Solved) -> bool:
     )
 
 
-def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool) -> None:
+def _answer(page: Narrator, solved: Solved, parts: list[Part], *, joins: bool, turn: int) -> None:
     asked = _sole_quantity(solved)
     if asked:
-        results, topic = derive(page, asked, interpret=True), _topic(page, asked, whole=joins)
+        results, topic = derive(page, asked, interpret=True), _topic(page, asked, whole=joins, turn=turn)
     else:
         symbol, result = combine(page, solved)
         results, topic = (
@@ -116,11 +124,12 @@ def _split_off_update(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     return steps[:end], steps[end:]
 
 
-def _topic(page: Narrator, asked: Quantity, *, whole: bool) -> Step:
+def _topic(page: Narrator, asked: Quantity, *, whole: bool, turn: int) -> Step:
     names = n.variables_in(asked.subject, *asked.typed)
     supposed = tuple(fact.event for fact in asked.given if fact.batch == SUPPOSED)
     is_informed = any(fact.batch != SUPPOSED for fact in page.engine.graph.relevant(names, asked.given).facts)
-    is_cause = all(page.network.has_effects(name) for name in names)
+    causes = {cause for fact in asked.given for cause in page.engine.graph.ancestors(fact.vertex)}
+    is_cause = all(page.network.has_effects(name) or name in causes for name in names)
     stage = "" if not is_cause else "posterior" if is_informed else "" if supposed else "prior"
     return Step(
         "topic",
@@ -129,6 +138,7 @@ def _topic(page: Narrator, asked: Quantity, *, whole: bool) -> Step:
             "stage": stage,
             "is_prediction": is_informed and not is_cause,
             "given": supposed,
+            "turn": turn if is_informed or asked.data else 0,
             "events": asked.typed,
             "subject": asked.subject,
             "level": asked.level,

@@ -22,6 +22,7 @@ FAMILY = Family(
                 "alpha": "mean * (mean * (1 - mean) / variance - 1)",
                 "beta": "(1 - mean) * (mean * (1 - mean) / variance - 1)",
             },
+            moment_step=("alpha + beta", "mean * (1 - mean) / variance - 1"),
             quasi_sample="alpha + beta - 2",
             quasi_counts=("alpha - 1", "beta - 1"),
         ),

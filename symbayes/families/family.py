@@ -53,6 +53,8 @@ class Form:
     # Each parameter from a kernel's coefficients: of log x, log(1 - x), x, x^2 and 1/x.
     from_kernel: Mapping[str, str] = field(default_factory=dict)
     from_moments: Mapping[str, str] = field(default_factory=dict)
+    # A formula in the parameters that is solved for first, and what it equals.
+    moment_step: tuple[str, str] | None = None
     # The parameters of the family's other forms.
     spellings: Mapping[str, str] = field(default_factory=dict)
     # How many observations it is worth as a prior. `noise` is the variance of one observation.

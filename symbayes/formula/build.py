@@ -191,6 +191,8 @@ def tidy(node: Node) -> Node:
             return ZERO if ZERO in factors else multiply(factors, spaced=spaced)
         case Quotient(top, bottom):
             return ZERO if top == ZERO else divide(top, bottom)
+        case Power(Negative(base), exponent) if exponent == TWO:
+            return Power(base, TWO)
         case Power(base, exponent):
             return power(base, exponent)
         case Call("exp", (exponent,)):

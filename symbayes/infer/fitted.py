@@ -80,8 +80,11 @@ class Fitted:
         """The mean, variance or mode."""
         applies, condition = self.has(kind), self.form.valid_if.get(kind)
         if applies is None:
+            write = Writer(self.evaluator.assumptions)
+            own = formula(condition or "", {name: write(value) for name, value in self.parameters.items()})
+            condition = notation(own)
             raise SymbayesError(
-                f"the {kind} of {self} has a formula only if {condition}; add that to `assume`"
+                f"the {kind} of {self} has a formula only if {condition}; make `assume` ensure that"
             )
         if not applies and kind == "mode":
             raise unavailable(f"the mode of {self}, whose density has no single finite peak,")

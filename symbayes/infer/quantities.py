@@ -117,7 +117,7 @@ class Quantities:
         return given
 
     def _events(self, call: n.Call) -> Quantity:
-        typed = tuple(map(self._scope.event, call.arguments))
+        typed = tuple(self._as_proposition(self._scope.event(argument)) for argument in call.arguments)
         counts = {"odds": (1, 2), "bayes_factor": (2,)}.get(call.function)
         if not typed or (counts and len(typed) not in counts):
             raise wrong_arguments(call, f"write {_USAGE[call.function]}")
@@ -129,6 +129,18 @@ class Quantities:
         if len(call.arguments) < len(typed) and len(events[1]) == 1 and not isinstance(typed[0], n.Named):
             typed = typed[0], events[1][0].event
         return Quantity(call.function, self._conditions(call, typed), events=events, typed=typed)
+
+    def _as_proposition(self, event: n.Node) -> n.Node:
+        """`rain = 1` as `rain`, which is how the working writes it."""
+        match event:
+            case n.Compare((n.Random() as name, value), ("=",)) if value in (
+                n.TRUE,
+                n.FALSE,
+                build.ONE,
+                build.ZERO,
+            ):
+                return self._network.statement(name, self._engine.evaluator.number(value), value)
+        return event
 
     def _chance(self, event: Facts, given: Facts) -> Expr:
         if any(is_density(fact, self._network) and fact not in given for fact in event):

@@ -126,7 +126,9 @@ class Sweep:
         names = n.variables_in(formula)
         if len(names) > 1:
             what = f"a formula in several continuous unknowns ({listing(map(notation, names), 'and')})"
-            raise unavailable(what, instead="give all but one of them a value")
+            raise unavailable(
+                what, instead="give all but one of them a value, or ask for a density at one value"
+            )
         return formula, next((place for place, u in enumerate(state.unknowns) if u.name in names), None)
 
     def _weigh(self, density: n.Node, state: State, values: dict[n.Node, Value]) -> tuple[State, Expr]:

@@ -47,13 +47,16 @@ def declare_symbols(statements: list[Assume], symbols: dict[str, n.Name], scope:
     for smaller, larger, strict in relations:
         with located(smaller.at):
             low, high = (scope.evaluator.number(scope.resolve(side)) for side in (smaller, larger))
-            if not high.is_Symbol or low.has(high):
-                raise unavailable(
-                    "this form of assumption", instead="put one symbol alone on the larger side"
-                )
             if assumptions.holds(low, "<" if strict else "<=", high) is False:
                 raise SymbayesError("this contradicts the other assumptions; remove one")
-            assumptions.relate(high, low, strict)
+            if high.is_Symbol and not low.has(high):
+                assumptions.relate(
+                    high, Limits(Bound(low, strict), whole=bool(high.is_integer and low.is_integer))
+                )
+            elif low.is_Symbol and not high.has(low):
+                assumptions.relate(low, Limits(limits[low.name].low if strict else None, Bound(high, strict)))
+            else:
+                raise unavailable("this form of assumption", instead="put one symbol alone on one side")
 
 
 def _links(condition: n.Node) -> list[tuple[n.Node, n.Node, bool]]:

@@ -41,10 +41,6 @@ class Parametric:
     def changed(self, change: Callable[[Node], Node]) -> "Parametric":
         return replace(self, arguments={name: change(node) for name, node in self.arguments.items()})
 
-    def in_form(self, form: Form) -> "Parametric":
-        arguments = {name: self.spelt(name) for name in form.names}
-        return Parametric(self.family, form, arguments)
-
     def spelt(self, name: str) -> Node:
         """A parameter in any of its spellings."""
         return self.arguments[name] if name in self.arguments else self.fill(self.form.spellings[name])

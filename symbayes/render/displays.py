@@ -14,6 +14,7 @@ from symbayes.render.widths import width
 LINE = 32.4
 _ROOM = LINE - 2.6
 _RELATION, _INDENT = 1.4, 1.0
+_DEEPER = r"\quad "
 _WIDEST_UNBROKEN = 10.0
 
 
@@ -47,6 +48,8 @@ class Layout:
     def in_sentence(self, chain: Chain) -> str:
         """TeX breaks a formula in a sentence only at some signs, so a long one is given more places."""
         plain = [self._flat(self._printer, side) for side in chain.sides]
+        if any(side.count("\\frac") > 2 for side in plain):
+            return r"\displaystyle " + self._joined(chain, [self.breakable(side) for side in chain.sides])
         if all(len(side) < 30 or width(side) < _WIDEST_UNBROKEN for side in plain):
             return self._joined(chain, plain)
         return self._joined(chain, [self.breakable(side) for side in chain.sides])
@@ -115,7 +118,10 @@ class Layout:
                 rows.append(Row(f"&{indent}{sign.lstrip()}{first}", not others))
                 used = size
             for count, line in enumerate(others, 1):
-                rows.append(Row(f"&{indent}\\quad {{}}{line}", count == len(others)))
+                is_inside_term = isinstance(side, n.Sum) and not line.startswith(("+", "-"))
+                rows.append(
+                    Row(f"&{indent}{_DEEPER * is_inside_term}\\quad {{}}{line}", count == len(others))
+                )
                 used = room
         if chain.where and used + width(self._where(chain)) > room:
             return [*rows[:-1], Row(rows[-1].latex + ",", False), Row(f"&\\qquad {printer(chain.where)}")]

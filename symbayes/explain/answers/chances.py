@@ -1,12 +1,10 @@
 """Answers about events: probabilities, likelihoods, odds and Bayes factors."""
 
-from contextlib import suppress
 
 from sympy import Expr
 
-from symbayes.errors import SymbayesError
-from symbayes.exact import digits
 from symbayes.exact.simplify import neat
+from symbayes.explain.answers.meaning import earlier_states, interpret_chance, interpret_ratio
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.finite.structure import Structure, without
 from symbayes.explain.narrator import Narrator, Query, Working, arithmetic, events, subjects
@@ -15,7 +13,7 @@ from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.distributions import is_range
 from symbayes.infer.quantities import Quantity
-from symbayes.model.facts import SUPPOSED, Equals, Facts, Holds, is_density
+from symbayes.model.facts import Equals, Facts, Holds, is_density
 
 _MOST_AVERAGED = 6
 
@@ -47,28 +45,31 @@ def derive_chance(reasoner: Reasoner, asked: Quantity, *, interpret: bool) -> Ch
     page, symbol = reasoner.page, symbol_of(reasoner.page, asked)
     start = len(page.steps)
     working = {"odds": _odds, "bayes_factor": _bayes_factor}.get(asked.kind, _probability)(reasoner, asked)
-    if start < len(page.steps) and page.steps[start].data.get("is_lemma"):
-        needed = [page.symbol(query) for query in reasoner.needed]
-        page.steps.insert(
-            start,
-            Step(
-                "plan",
-                {
-                    "needed": needed,
-                    "hidden": page.network.is_network and working.data.get("hidden"),
-                    "names": working.data.get("names"),
-                },
-            ),
-        )
+    _announce_lemmas(reasoner, working, start)
     result = page.conclude(working, symbol, asked.value, probability=is_probability(page, asked))
     if len(asked.events) == 1 and working.kind != "single_value":
         reasoner.remember(page.reduced(query_of(asked)))
     if interpret and asked.value.is_number and asked.value != 0:
         if len(asked.events) == 2:
-            _interpret_ratio(page, asked, symbol, asked.value)
+            interpret_ratio(page, asked, symbol, asked.value)
         elif asked.kind == "P" and asked.value != 1 and working.kind not in ("known", "given"):
-            _interpret_chance(page, asked, symbol, asked.value)
+            interpret_chance(reasoner, asked, symbol, asked.value)
     return result
+
+
+def _announce_lemmas(reasoner: Reasoner, working: Working, start: int) -> None:
+    """Say where the working is heading, unless its first step says so itself."""
+    page = reasoner.page
+    if not reasoner.needed or page.steps[start].kind in ("bayes", "box_theorem"):
+        return
+    needed, hidden = (
+        [page.symbol(query) for query in reasoner.needed],
+        page.network.is_network and working.data.get("hidden"),
+    )
+    if hidden or page.steps[start].data.get("target") != needed[0]:
+        page.steps.insert(
+            start, Step("plan", {"needed": needed, "hidden": hidden, "names": working.data.get("names")})
+        )
 
 
 def _probability(reasoner: Reasoner, asked: Quantity) -> Working:
@@ -106,6 +107,7 @@ def _odds(reasoner: Reasoner, asked: Quantity) -> Working:
     page = reasoner.page
     first, second = (page.reduced(Query(event, asked.given)) for event in asked.events)
     given = tuple(fact for fact in asked.given if fact in first.given + second.given)
+    page.memory["odds", asked.events, frozenset(given)] = True
     both = first.event + second.event
     data = Structure(page, Query(both, given)).data
     if (
@@ -114,25 +116,27 @@ def _odds(reasoner: Reasoner, asked: Quantity) -> Working:
         or any(isinstance(fact, Holds) or is_density(fact, page.network) for fact in both)
     ):
         return Working("odds", _ratio(reasoner, first, second))
+    # Odds that are on the page already are the prior odds for what was observed since.
+    known = (
+        state for state in earlier_states(given) if ("odds", asked.events, frozenset(state)) in page.memory
+    )
+    settled = next(known, ())
+    data = without(data, settled) or data
     context = without(given, data)
     priors = [Query(query.event, context) for query in (first, second)]
-    prior_symbols, prior_numbers = _ratio(reasoner, *priors)
-    ratio_symbols, ratio_numbers = _ratio(
-        reasoner, *(Query(data, q.event + context) for q in (first, second))
-    )
     prior_odds = neat(page.value(priors[0]) / page.value(priors[1]))
+    prior: tuple[n.Node, n.Node]
+    if in_turn := bool(Structure(page, Query(both, context)).data):
+        prior = n.Quotient(*map(page.symbol, priors)), page.numbers.operand(prior_odds, probability=False)
+    else:
+        prior = _ratio(reasoner, *priors)
+    ratio = _ratio(reasoner, *(Query(data, query.event + context) for query in (first, second)))
     factors = [
         page.numbers.operand(value, probability=False)
         for value in (neat(asked.value / prior_odds), prior_odds)
     ]
-    sides = [[ratio_symbols, prior_symbols], [ratio_numbers, prior_numbers]]
-    return Working(
-        "odds_form",
-        [
-            *(build.times(page.in_order(side), spaced=True) for side in sides),
-            arithmetic(page.in_order(factors)),
-        ],
-    )
+    sides = [build.times(page.in_order(pair), spaced=True) for pair in zip(ratio, prior, strict=True)]
+    return Working("odds_form", [*sides, arithmetic(page.in_order(factors))], {"in_turn": in_turn})
 
 
 def _bayes_factor(reasoner: Reasoner, asked: Quantity) -> Working:
@@ -150,38 +154,6 @@ def _is_broad(page: Narrator, event: Facts, context: Facts) -> bool:
     composite = [fact for fact in event if isinstance(fact, Holds)]
     sizes = (len(page.network.values(name) or ()) for fact in composite for name in fact.variables)
     return any(is_range(fact, context, page.engine) for fact in composite) or sum(sizes) > _MOST_AVERAGED
-
-
-def _interpret_ratio(page: Narrator, asked: Quantity, symbol: n.Node, value: Expr) -> None:
-    favoured = digits.sign(value - 1)
-    winner, loser = asked.typed
-    if favoured < 0:
-        winner, loser, symbol, value = loser, winner, n.Quotient(build.ONE, symbol), 1 / value
-    factor = chain(symbol, page.numbers.decimal(value, briefly=True))
-    page.say(
-        "ratio_meaning",
-        is_odds=asked.kind == "odds",
-        is_even=favoured == 0,
-        winner=winner,
-        loser=loser,
-        factor=factor,
-    )
-
-
-def _interpret_chance(page: Narrator, asked: Quantity, symbol: n.Node, value: Expr) -> None:
-    """Once for each variable and each state of knowledge: the other values' turn would only repeat it."""
-    (event,), given = asked.events, page.reduced(query_of(asked)).given
-    if not page.first_time("meaning", frozenset(subjects(event)), frozenset(given)):
-        return
-    about = {"event": asked.typed[0], "now": chain(symbol, page.numbers.spoken(value))}
-    with suppress(SymbayesError):
-        if given and (before := page.value(Query(event))).is_number:
-            was = chain(page.symbol(Query(event)), page.numbers.spoken(before))
-            supposed = events(given) if any(fact.batch == SUPPOSED for fact in given) else ()
-            page.say("chance_meaning", was=was, change=digits.sign(value - before), given=supposed, **about)
-            return
-    if page.conventions.decimals:
-        page.say("chance_meaning", was=None, **about)
 
 
 def compare_with_alpha(reasoner: Reasoner, first: Quantity, second: Quantity) -> list[n.Node] | None:

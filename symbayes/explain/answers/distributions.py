@@ -162,6 +162,7 @@ def _table(reasoner: Reasoner, subject: n.Node, given: Facts, finite: Finite) ->
         ],
         has_exact=has_exact,
         is_in_box=is_in_box,
+        has_working=bool(page.steps),
     )
     likeliest = sorted(shown, key=lambda value: -digits.approximate(chances[value]) if is_numeric else 0)[:3]
     return [

@@ -6,6 +6,7 @@ from symbayes.explain.continuous.square import complete_square
 from symbayes.explain.continuous.update import Setting
 from symbayes.explain.laws import definition, support_of
 from symbayes.explain.narrator import Narrator, TooLongError, events
+from symbayes.explain.samples import product_over_members
 from symbayes.explain.steps import PROPORTIONAL, Chain, chain
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -102,7 +103,10 @@ def _derive(update: Setting, case: Facts) -> None:
         _likelihood(update, place, reduced[place + 1])
         for place in range(len(update.data))[:_MOST_LIKELIHOODS_SHOWN]
     ]
-    is_sample = any(isinstance(fact, Sample) for fact in update.data)
+    is_sample = any(
+        isinstance(fact, Sample) and len(line.sides) > 2
+        for fact, line in zip(update.data, lines, strict=False)
+    )
     page.say(
         "likelihood_kernel",
         name=name,
@@ -122,7 +126,6 @@ def _likelihood(update: Setting, place: int, reduced: n.Node) -> Chain:
         return chain(
             symbol, formula if update.is_quadratic else page.with_numbers(formula), PROPORTIONAL, reduced
         )
-    law, each = page.law(fact, update.context), None
-    if isinstance(law, Parametric):
-        each = page.engine.factors.statistics(fact).big("product", build.tidy(law.density(fact.member)))
-    return chain(symbol, each, formula, PROPORTIONAL, reduced)
+    if not page.first_time("sample", fact, ()):
+        return chain(symbol, PROPORTIONAL, reduced)
+    return chain(symbol, product_over_members(page, fact, update.context), formula, PROPORTIONAL, reduced)

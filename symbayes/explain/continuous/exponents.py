@@ -5,7 +5,7 @@ from sympy import S
 from symbayes.exact.writing import is_negative
 from symbayes.explain.continuous.kernels import Algebra, write_kernel
 from symbayes.explain.continuous.update import Setting
-from symbayes.explain.laws import follows, support_of
+from symbayes.explain.laws import follows, in_first_form, support_of
 from symbayes.explain.narrator import events
 from symbayes.explain.steps import PROPORTIONAL, Chain, chain
 from symbayes.formula import build
@@ -61,6 +61,7 @@ def collect_exponents(update: Setting, product: n.Node) -> None:
         equations.append(chain(matching.write(sign * wanted[statistic]), found))
     rules = update_rules(update, Algebra(update.varying, name, page.evaluator))
     solved = [_solved(update, letter, rules.get(word)) for word, letter in posterior.arguments.items()]
+    solved = [line for line in solved if line not in equations]
     page.say(
         "match_kernel",
         family=posterior.family,
@@ -75,7 +76,9 @@ def collect_exponents(update: Setting, product: n.Node) -> None:
 def _solved(update: Setting, letter: n.Node, rule: n.Node | None) -> Chain:
     if rule and not n.find(rule, n.Named) and n.find(rule, n.Name):
         return chain(letter, rule)
-    return update.page.worked_out([letter, rule, rule and build.put_in(rule)])
+    return update.page.worked_out(
+        [letter, rule, rule and (update.page.with_numbers if n.find(letter, n.Name) else build.put_in)(rule)]
+    )
 
 
 def _density(update: Setting) -> Chain | None:
@@ -83,10 +86,7 @@ def _density(update: Setting) -> Chain | None:
     page, fitted = update.page, update.update.posterior
     if not all(value.is_Integer and value < 1000 for value in fitted.standard):
         return None
-    form = fitted.family.forms[0]
-    law = Parametric(
-        fitted.family, form, dict(zip(form.names, map(page.numbers.write, fitted.standard), strict=True))
-    )
+    law = in_first_form(fitted, page.numbers.write)
     constant = build.tidy(update.factored(law.density(update.name)).constant)
     kernel = written_kernel(update, update.update.product)
     value = page.evaluator.number(constant) if max(fitted.standard) <= _LARGEST_WORKED_OUT else S.Half

@@ -6,6 +6,7 @@ from symbayes.exact.simplify import neat
 from symbayes.explain.continuous import conjugate
 from symbayes.explain.continuous.exponents import written_kernel
 from symbayes.explain.continuous.square import left_over
+from symbayes.explain.laws import in_first_form
 from symbayes.explain.narrator import Narrator, Query, Working
 from symbayes.explain.steps import Step
 from symbayes.formula import build
@@ -28,9 +29,14 @@ def marginal(page: Narrator, query: Query, name: n.Random) -> Working:
     def integral(body: n.Node) -> n.Node:
         return n.Big("integral", body, name, *update.prior.support)
 
-    densities = [update.prior.density(name), *likelihoods]
+    prior, posterior = update.prior, update.posterior
+    if not update.is_quadratic:
+        prior, posterior = (
+            in_first_form(each, page.numbers.exactly) for each in (update.before, update.update.posterior)
+        )
+    densities = [prior.density(name), *likelihoods]
     constants = [in_textbook_order(update.factored(densities[place]).constant) for place in update.order]
-    pattern, normaliser = update.factored(update.posterior.density(name))
+    pattern, normaliser = update.factored(posterior.density(name))
     area = _reciprocal(normaliser)
     if update.is_quadratic:
         start = len(page.steps)

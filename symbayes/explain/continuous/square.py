@@ -4,7 +4,7 @@ import sympy
 from sympy import Add, S
 
 from symbayes.exact.simplify import neat
-from symbayes.explain.continuous.exponents import has_numbers, name_posterior, update_rules
+from symbayes.explain.continuous.exponents import name_posterior, update_rules
 from symbayes.explain.continuous.kernels import Algebra
 from symbayes.explain.continuous.update import Setting
 from symbayes.explain.numbers import digits_for_centre
@@ -60,15 +60,15 @@ def complete_square(update: Setting, product: n.Node) -> None:
     for word, rule in read_off(posterior.form, in_a_and_b, page.evaluator).items():
         letter, short = posterior.arguments[word], algebra.write(rule)
         in_letters.append(chain(letter, short, _spelt_out(short, (a, b)) if is_first else None, rules[word]))
-        in_numbers.append(
-            page.worked_out([letter, build.put_in(rules[word])], at_least if word == "mean" else 0)
-        )
+        if n.find(rules[word], n.Named):
+            numbers = page.with_numbers(rules[word]) if n.find(letter, n.Name) else build.put_in(rules[word])
+            in_numbers.append(page.worked_out([letter, numbers], at_least if word == "mean" else 0))
     page.say(
         "match_square",
         family=posterior.family,
         pattern=update.factored(posterior.density(name)).varying,
         rules=in_letters,
-        chains=in_numbers if has_numbers(rules) else [],
+        chains=in_numbers,
     )
     name_posterior(update, posterior, None)
 
@@ -95,7 +95,7 @@ def left_over(update: Setting) -> n.Node:
     sides = (
         build.add([completed, *map(algebra.write, dropped)]),
         simplified,
-        simplified and build.put_in(simplified),
+        simplified and (build.put_in if value.is_number else page.with_numbers)(simplified),
     )
     page.say(
         "left_over",

@@ -4,7 +4,7 @@ from symbayes.explain.finite.box import box_for, read_box, wants_box
 from symbayes.explain.finite.expansion import total
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.finite.structure import Structure, without
-from symbayes.explain.narrator import Query, Working, arithmetic, events
+from symbayes.explain.narrator import Narrator, Query, Working, arithmetic, events
 from symbayes.explain.steps import Step, chain, is_rounded
 from symbayes.formula import build
 from symbayes.formula import nodes as n
@@ -23,6 +23,16 @@ def _new_data(reasoner: Reasoner, shape: Structure) -> Facts:
     return latest if len(event) == 1 and are_effects and (len(batches) <= _MOST_TURNS or is_known) else data
 
 
+def _has_common_cause(page: Narrator, likelihood: Query, hypothesis: Facts) -> bool:
+    """Whether a hidden cause of the hypothesis reaches the data by another route.
+
+    The likelihood would then need Bayes' theorem itself, and summing the joint probability is plainer.
+    """
+    graph, given = page.engine.graph, [fact.vertex for fact in likelihood.given]
+    behind_data = graph.with_ancestors((fact.vertex for fact in likelihood.event), known=given)
+    return any(graph.ancestors(fact.vertex).intersection(behind_data) for fact in hypothesis)
+
+
 def bayes(reasoner: Reasoner, shape: Structure) -> Working:
     page, query = reasoner.page, shape.query
     event, data = query.event, _new_data(reasoner, shape)
@@ -39,6 +49,14 @@ def bayes(reasoner: Reasoner, shape: Structure) -> Working:
     if page.value(prior) == 0:
         return Working("ruled_out", [], {"prior": chain(page.symbol(prior), build.ZERO)})
     in_turn = data != shape.data
+    if not reasoner.is_known(likelihood) and _has_common_cause(page, likelihood, event):
+        joint = Query(event + data, context)
+        symbols = n.Quotient(page.symbol(joint), page.symbol(evidence))
+        return Working(
+            "definition",
+            [symbols, n.Quotient(reasoner.need(joint), reasoner.need(evidence))],
+            {"implied": None},
+        )
     if in_turn:
         reasoner.need(prior)
     start = len(page.steps)

@@ -1,14 +1,13 @@
-"""The Bayes' Box: every hypothesis in one table."""
+"""The Bayes' Box on the page: when to use one, drawing it, and reading from it."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S
+from sympy import Expr
 
 from symbayes.exact import digits
 from symbayes.exact.evaluate import Value
 from symbayes.exact.simplify import neat
+from symbayes.explain.finite.box_columns import RESCALED_TO, Box
 from symbayes.explain.finite.reasoner import Reasoner, rows_key
 from symbayes.explain.finite.structure import Structure
 from symbayes.explain.narrator import Narrator, Query, Working, arithmetic
@@ -18,11 +17,10 @@ from symbayes.explain.tables import abridged
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.infer.updating import factored
-from symbayes.model.facts import Equals, Facts, Holds, fixing, pinned
+from symbayes.model.facts import Equals, Facts, Holds, pinned
 from symbayes.model.laws import Parametric
 from symbayes.model.statistics import is_unknown
 
-RESCALED_TO = 1000
 _ALWAYS_FROM = 4
 _MOST_TERMS_WRITTEN_OUT = 6
 
@@ -36,87 +34,6 @@ class Row(NamedTuple):
     product: Chain
     posterior: Chain
     is_null: bool
-
-
-@dataclass(frozen=True)
-class Box:
-    """Its columns take two passes of the engine. Queries are made only for the rows that are printed."""
-
-    page: Narrator
-    name: n.Random
-    data: Facts
-    context: Facts
-
-    @cached_property
-    def priors(self) -> dict[Value, Expr]:
-        """The hypotheses that are possible beforehand, in their order."""
-        found = self.page.engine.joint((self.name,), self.context)
-        return {
-            value: found[value,] for value in self.page.network.values(self.name) or () if (value,) in found
-        }
-
-    @cached_property
-    def _likelihoods(self) -> dict[Value, Expr]:
-        joint = self.page.engine.weights((self.name,), self.data, self.context)
-        ratios = {value: joint.get((value,), S.Zero) / prior for value, prior in self.priors.items()}
-        return {value: ratio if ratio.is_number else neat(ratio) for value, ratio in ratios.items()}
-
-    def hypothesis(self, value: Value) -> Equals:
-        return fixing(self.page.network, self.name, value)
-
-    def prior(self, value: Value) -> Query:
-        return self.page.reduced(Query((self.hypothesis(value),), self.context))
-
-    def likelihood(self, value: Value) -> Query:
-        return self.page.reduced(Query(self.data, (self.hypothesis(value), *self.context)))
-
-    def posterior(self, value: Value) -> Query:
-        return self.page.reduced(Query((self.hypothesis(value),), self.context + self.data))
-
-    @cached_property
-    def evidence(self) -> Query:
-        return self.page.reduced(Query(self.data, self.context))
-
-    @cached_property
-    def _constant(self) -> Expr:
-        """What a summary leaves unknown."""
-        evidence = self.page.value(self.evidence)
-        return Mul(*(symbol for symbol in evidence.free_symbols if symbol.is_Dummy))
-
-    @cached_property
-    def _peak(self) -> Value | None:
-        """Where the likelihood peaks, if it is tiny or known only up to a constant and so is rescaled."""
-        values = list(self._likelihoods.values())
-        if not all(value.is_number for value in values):
-            return None
-        top = digits.place_of_largest(values)
-        is_readable = values[top] == 0 or (self._constant == 1 and digits.magnitude(values[top]) >= -3)
-        return None if is_readable else list(self._likelihoods)[top]
-
-    @property
-    def is_rescaled(self) -> bool:
-        return self._peak is not None
-
-    def scaled(self, symbol: n.Node) -> n.Node:
-        if self._peak is None:
-            return symbol
-        return n.Quotient(
-            n.Product((build.integer(RESCALED_TO), symbol)), self.page.symbol(self.likelihood(self._peak))
-        )
-
-    @cached_property
-    def fits(self) -> dict[Value, Expr]:
-        """The likelihood column."""
-        scale = self._constant if self._peak is None else RESCALED_TO / self._likelihoods[self._peak]
-        return {value: scale * likelihood for value, likelihood in self._likelihoods.items()}
-
-    @cached_property
-    def products(self) -> dict[Value, Expr]:
-        return {value: prior * self.fits[value] for value, prior in self.priors.items()}
-
-    @cached_property
-    def total(self) -> Expr:
-        return neat(Add(*self.products.values()))
 
 
 def wants_box(reasoner: Reasoner, name: n.Random, data: Facts, context: Facts) -> bool:
@@ -216,6 +133,7 @@ def _draw(reasoner: Reasoner, box: Box, printed: list[Value | None], with_poster
         )
     if formula := _general_likelihood(box):
         page.say("box_likelihood", name=name, chains=[formula])
+        page.memory |= {("sample", fact, ()): True for fact in box.data}
     else:
         reasoner.need_rows([box.likelihood(value) for value in shown])
     rows, total = _rows(reasoner, box, shown)

@@ -86,6 +86,7 @@ def total(
     }
     alike = [key for key in about if key not in ("target", "has_gaps")]
     is_repeat = any(
-        step.kind == "total" and all(step.data[key] == about[key] for key in alike) for step in page.steps
+        step.kind == "total" and all(step.data[key] == about[key] for key in alike)
+        for step in page.steps[-1:]
     )
     return Working("total", [*symbols, numbers], {**about, "is_repeat": is_repeat and not in_full})

@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from symbayes.explain.finite.structure import Structure
 from symbayes.explain.narrator import Narrator, Query, TooLongError, Working
+from symbayes.explain.samples import introduce_likelihood
 from symbayes.explain.steps import Step, chain, is_rounded
 from symbayes.explain.tables import MOST_ROWS
 from symbayes.formula import build
 from symbayes.formula import nodes as n
 from symbayes.model.facts import Equals, Facts, Holds, fixing, is_density, pinned
 from symbayes.model.laws import Tabulated
+from symbayes.model.samples import Sample
 
 _MOST_LEMMAS = 60
 _MOST_ROWS_DERIVED = 4
@@ -57,6 +59,7 @@ class Reasoner:
         simple = Structure(page, query).simplified()
         if simple is None or not simple.event:
             return build.ZERO if simple is None else build.ONE
+        query = page.reduced(simple)
         if entry := self.entry(query):
             return entry
         if not self.is_known(query):
@@ -129,6 +132,8 @@ class Reasoner:
         assert not isinstance(fact, Holds)
         if page.engine.factors.of(fact, pinned(query.given + query.event)).known == build.ZERO:
             return build.ZERO
+        if isinstance(fact, Sample):
+            introduce_likelihood(page, fact, query.given)
         formula = page.formula(fact, query.given, with_constant=True)
         return build.put_in(formula) if self.entry(query) else page.with_numbers(formula)
 

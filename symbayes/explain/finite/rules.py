@@ -2,7 +2,8 @@
 
 from symbayes.explain.continuous import integrals
 from symbayes.explain.finite.bayes import bayes
-from symbayes.explain.finite.box import Box, read_box
+from symbayes.explain.finite.box import read_box
+from symbayes.explain.finite.box_columns import Box
 from symbayes.explain.finite.expansion import product, total
 from symbayes.explain.finite.reasoner import Reasoner
 from symbayes.explain.finite.structure import Structure

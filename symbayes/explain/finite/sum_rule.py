@@ -68,7 +68,7 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
             build.plus(map(page.symbol, terms)),
             build.plus(page.numbers.alike([reasoner.need(term) for term in terms])),
         ]
-    elif len(names := shape.anchors(fact)) == 1:
+    elif len(names := fact.variables) == 1:
         reasoner.need_rows([page.reduced(term) for term in terms[: _MOST_WAYS + 1]])
         running = n.Probability((n.AnyValue(names[0]), *events(rest)), events(given), density=True)
         sides = [
@@ -83,7 +83,16 @@ def sum_of_ways(reasoner: Reasoner, query: Query, fact: Holds) -> Working:
         raise TooLongError
     if by_complement:
         sides = [build.minus(build.ONE, side) for side in sides]
-    return Working("ways", sides, {"event": fact.event, "by_complement": by_complement, "count": len(terms)})
+    return Working(
+        "ways",
+        sides,
+        {
+            "event": fact.event,
+            "by_complement": by_complement,
+            "count": len(terms),
+            "is_conditional": bool(given or rest),
+        },
+    )
 
 
 def _either(reasoner: Reasoner, operands: tuple[n.Node, ...], given: Facts) -> Working:
@@ -111,7 +120,10 @@ def given_composite(reasoner: Reasoner, query: Query, condition: Holds) -> Worki
     overlaps = set(shape.anchors(condition)) & set(n.variables_in(*events(event)))
     if overlaps or not 0 < len(possible) <= _MOST_WAYS:
         numbers = n.Quotient(reasoner.need(joint), reasoner.need(whole))
-        return Working("definition", [n.Quotient(page.symbol(joint), page.symbol(whole)), numbers])
+        simple = Structure(page, joint).simplified()
+        is_implied = simple is not None and simple.event == event
+        symbols = n.Quotient(page.symbol(Query(event, context) if is_implied else joint), page.symbol(whole))
+        return Working("definition", [symbols, numbers], {"implied": condition.event if is_implied else None})
     pairs = [
         (page.reduced(Query(event, way + context)), page.reduced(Query(way, context))) for way in possible
     ]
@@ -120,7 +132,7 @@ def given_composite(reasoner: Reasoner, query: Query, condition: Holds) -> Worki
         build.plus(page.weighed(page.symbol(first), page.symbol(second)) for first, second in pairs),
         build.plus(page.symbol(prior) for _, prior in pairs),
     )
-    if len(pairs) > 2 and len(names := shape.anchors(condition)) == 1:
+    if len(pairs) > 2 and len(names := condition.variables) == 1:
         prior = page.density_symbol(names[0], context)
         product = page.weighed(page.likelihood_symbol(event, names[0], context), prior)
         symbols = n.Quotient(

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from sympy import S
 
+from symbayes.exact.simplify import neat
 from symbayes.explain.laws import definition, follows, support_of
 from symbayes.explain.narrator import Narrator
 from symbayes.explain.opening.entries import entry, running_parents, state_table
@@ -123,20 +124,36 @@ def _state_law(
         **about,
     )
     if law.moments:
-        _solve_moments(page, law, lettered)
+        _solve_moments(page, name, condition, law, lettered)
 
 
-def _solve_moments(page: Narrator, law: Parametric, lettered: Parametric) -> None:
+def _solve_moments(
+    page: Narrator, name: n.Random, condition: tuple[n.Node, ...], law: Parametric, lettered: Parametric
+) -> None:
     assert law.moments
     targets = {"mean": law.moments["mean"], "variance": variance_from(law.moments)}
     equations = [
         chain(lettered.fill(getattr(law.form, word)), build.tidy(target)) for word, target in targets.items()
     ]
-    solutions = []
+    moments = {
+        word: n.Named(n.Call(operator, (name,), condition), targets[word])
+        for word, operator in (("mean", "E"), ("variance", "Var"))
+    }
+    solutions, step = [], None
+    if law.form.moment_step:
+        step, in_moments = lettered.fill(law.form.moment_step[0]), formula(law.form.moment_step[1], moments)
+        solutions.append(page.worked_out([step, in_moments, build.put_in(in_moments)]))
     for word, letter in lettered.arguments.items():
-        in_general = formula(
-            law.form.from_moments[word], {word: n.Named(n.Label(word), t) for word, t in targets.items()}
-        )
-        sides = [letter, in_general, build.put_in(in_general)]
-        solutions.append(page.worked_out(sides))
+        rule = formula(law.form.from_moments[word], moments)
+        if step:
+            rule = _replaced(
+                rule,
+                solutions[0].sides[1],
+                n.Named(step, page.numbers.exactly(neat(page.evaluator.number(step)))),
+            )
+        solutions.append(page.worked_out([letter, rule, build.put_in(rule)]))
     page.say("from_moments", equations=equations, chains=solutions)
+
+
+def _replaced(node: n.Node, old: n.Node, new: n.Node) -> n.Node:
+    return new if node == old else n.with_children(node, lambda child: _replaced(child, old, new))
