@@ -27,6 +27,7 @@ lint: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/conjugate.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/sizes.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
