@@ -1,6 +1,5 @@
 """Answers about events: probabilities, likelihoods, odds and Bayes factors."""
 
-
 from sympy import Expr
 
 from symbayes.exact.simplify import neat
