@@ -1,7 +1,7 @@
 """Times a conjugate problem, from text to LaTeX, beside plain SymPy (integrate, simplify, latex).
 
 Both sides solve the same seeded problems in turn, in one process. Each gets one untimed problem of every
-kind first, and no problem comes twice. SymPy's cache is kept in one round, as in a long session, and
+kind first, and no problem comes twice. SymPy's cache is kept in one round, as in a long-lived program, and
 cleared before every problem in the other, as for a problem met once.
 """
 
