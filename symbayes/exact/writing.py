@@ -74,10 +74,9 @@ class Writer:
 
     def _sum(self, value: Expr) -> n.Node:
         def place(term: Expr) -> tuple[object, ...]:
-            negative = term.as_coeff_Mul()[0].is_negative
             is_fraction = any(f.is_Pow and f.exp.is_negative for f in Mul.make_args(term))
             is_constant = term.is_number and not value.is_number
-            return negative, is_constant, is_fraction, self._rank(term), not term.is_Rational
+            return is_negative(term), is_constant, is_fraction, self._rank(term), not term.is_Rational
 
         return build.add(self(term) for term in sorted(value.args, key=place))
 

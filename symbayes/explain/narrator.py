@@ -19,7 +19,7 @@ from symbayes.formula import nodes as n
 from symbayes.infer.engine import Engine
 from symbayes.model.facts import SUPPOSED, Equals, Fact, Facts, is_density, pinned, shown_values
 from symbayes.model.laws import Law, Parametric, Tabulated
-from symbayes.model.samples import Sample
+from symbayes.model.samples import Sample, variable_of
 
 
 class Query(NamedTuple):
@@ -136,9 +136,8 @@ class Narrator:
         return law
 
     def _lettered(self, subject: Sample | n.Random, given: Facts) -> Law:
-        name = subject.declared if isinstance(subject, Sample) else subject
         law = self.engine.factors.law(subject, pinned(given))
-        return self.letters.lettered(name, law) if isinstance(law, Parametric) else law
+        return self.letters.lettered(variable_of(subject), law) if isinstance(law, Parametric) else law
 
     def formula(
         self,

@@ -20,9 +20,7 @@ def introduce_likelihood(page: Narrator, sample: Sample, given: Facts) -> None:
     """Show, once, where the formula comes from that a hypothesis's values are about to be put into."""
     variable = page.network[sample.declared]
     is_general = len(variable.cases) == 1 and len(variable.parents) == 1
-    is_general &= not any(
-        call.function == "if" for node in variable.cases[0].law.formulas for call in n.find(node, n.Call)
-    )
+    is_general &= not n.calls_of("if", *variable.cases[0].law.formulas)
     settled = () if is_general else given
     if not page.first_time("sample", sample, settled) or not (
         each := product_over_members(page, sample, settled)

@@ -248,5 +248,9 @@ def find(node: Node, kind: type[Kind], *, shown: bool = False) -> list[Kind]:
     return [each for each in (node, *_descendants(node, shown)) if isinstance(each, kind)]
 
 
+def calls_of(function: str, *nodes: Node) -> list[Call]:
+    return [call for node in nodes for call in find(node, Call) if call.function == function]
+
+
 def variables_in(*nodes: Node) -> tuple[Random, ...]:
     return tuple(dict.fromkeys([found for node in nodes for found in find(node, Random)]))

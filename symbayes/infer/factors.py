@@ -10,7 +10,7 @@ from symbayes.formula.printing import notation
 from symbayes.model.facts import SUPPOSED, Equals, is_density
 from symbayes.model.laws import Law, Parametric, Tabulated
 from symbayes.model.network import Network
-from symbayes.model.samples import Sample
+from symbayes.model.samples import Sample, variable_of
 from symbayes.model.statistics import Joint, Statistics
 from symbayes.model.validation import check_variable
 
@@ -31,7 +31,7 @@ class Factors:
         self.unknown: dict[Expr, tuple[Sample, n.Node]] = {}
 
     def law(self, fact: Sample | n.Random, values: Values) -> Law:
-        name = fact.declared if isinstance(fact, Sample) else fact
+        name = variable_of(fact)
         if name not in self._checked and self._network[n.Random(name.text, n.RUNNING)].uses_index:
             check_variable(self._network[name], self._network)
             self._checked.add(name)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symbayes.formula import nodes as n
 from symbayes.model.facts import Facts, Holds, Vertex
 from symbayes.model.network import Network
-from symbayes.model.samples import Sample
+from symbayes.model.samples import Sample, variable_of
 
 
 class Relevant(NamedTuple):
@@ -25,8 +25,7 @@ class Graph:
     def parents(self, vertex: Vertex) -> tuple[n.Random, ...]:
         if isinstance(vertex, Holds):
             return vertex.variables
-        name = vertex.declared if isinstance(vertex, Sample) else vertex
-        return self._network[name].parents
+        return self._network[variable_of(vertex)].parents
 
     def rank(self, vertex: Vertex) -> tuple[float, ...]:
         """Sorts causes before their effects."""

@@ -29,10 +29,12 @@ def _roots(difference: n.Node, name: n.Random, values: Values, evaluator: Evalua
     if not n.find(difference, n.Compare):
         terms = expand_in_theta(evaluator.number(difference, {**values, name: THETA}))
         constant = terms.pop(S.One, S.Zero)
-        if set(terms) <= {THETA}:
-            # The sign of the slope must be known, or the comparison could turn either way.
-            rising = [evaluator.compare(slope, ">", S.Zero) for slope in terms.values()]
-            return [-constant / terms[THETA] for _ in rising]
+        if not terms:
+            return []
+        if set(terms) == {THETA}:
+            # This refuses a slope of unknown sign, which could turn the comparison either way.
+            evaluator.compare(terms[THETA], ">", S.Zero)
+            return [-constant / terms[THETA]]
     shown = notation(name)
     raise unavailable(
         f"an event that is not linear in {shown}", instead=f"compare {shown} itself with a number"

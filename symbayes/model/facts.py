@@ -12,7 +12,7 @@ from symbayes.formula import nodes as n
 from symbayes.formula.printing import notation
 from symbayes.model.laws import Tabulated
 from symbayes.model.network import Network
-from symbayes.model.samples import Sample
+from symbayes.model.samples import Sample, variable_of
 
 # Facts carry the number of the `observe` that brought them. Those after a bar come last.
 SUPPOSED = 10**9
@@ -93,7 +93,7 @@ def check_one_kind(fact: Fact, network: Network, *, is_data: bool) -> None:
     """Refuse a value that has a probability in one case and a density in another, unless it is a spike."""
     if isinstance(fact, Holds):
         return
-    name = fact.declared if isinstance(fact, Sample) else fact.variable
+    name = variable_of(fact.vertex)
     discrete = [case.law for case in network[name].cases if not case.law.is_continuous]
     is_parameter = network.has_effects(name) and not is_data
     are_spikes = all(

@@ -116,3 +116,8 @@ class Sample:
 
 
 _SUM = sympy.Function("sum")
+
+
+def variable_of(subject: Sample | n.Random) -> n.Random:
+    """The variable whose law applies to it."""
+    return subject.declared if isinstance(subject, Sample) else subject

@@ -102,20 +102,14 @@ class Latex(Format):
         options = _TABLE_DEFAULTS | options
         gap = r"$\cdots$" if options["across"] else r"$\vdots$"
         cells = [[gap if cell is None else self.cell(cell) for cell in row] for row in rows]
-        widths = column_widths(
-            cells, options["bold"], typewriter=options["words"] and self.style == "chapter"
-        )
-        needed = widths[0] + max(widths[1:]) if options["across"] else sum(widths)
+        widths, needed = self._measure(cells, options)
         if needed > MOST_SHRUNK * LINE:
             room = 0.98 * SMALLER_TYPE * LINE / (2 if options["across"] else min(len(widths), 4))
             cells = [
                 [self._wrapped(*pair, room) for pair in zip(row, texts, strict=True)]
                 for row, texts in zip(rows, cells, strict=True)
             ]
-            widths = column_widths(
-                cells, options["bold"], typewriter=options["words"] and self.style == "chapter"
-            )
-            needed = widths[0] + max(widths[1:]) if options["across"] else sum(widths)
+            widths, needed = self._measure(cells, options)
         blocks = in_blocks(cells, widths, LINE) if options["across"] else [cells]
         is_tall = any("\\frac" in text or "\\parbox" in text for row in cells for text in row)
         return self.include(
@@ -126,6 +120,12 @@ class Latex(Format):
             is_tall=is_tall,
             **options,
         )
+
+    def _measure(self, cells: list[list[str]], options: dict[str, Any]) -> tuple[list[float], float]:
+        """The width of each column, and the least that the table needs."""
+        typewriter = options["words"] and self.style == "chapter"
+        widths = column_widths(cells, options["bold"], typewriter=typewriter)
+        return widths, widths[0] + max(widths[1:]) if options["across"] else sum(widths)
 
     def _wrapped(self, cell: Cell, text: str, room: float) -> str:
         node = shown_in(cell)

@@ -73,12 +73,15 @@ def collect_exponents(update: Setting, product: n.Node) -> None:
     name_posterior(update, posterior.changed(build.put_in), _density(update))
 
 
+def rule_in_numbers(update: Setting, letter: n.Node, rule: n.Node) -> n.Node:
+    """A rule whose result is in symbols is tidied; one in numbers keeps all its arithmetic."""
+    return update.page.with_numbers(rule) if n.find(letter, n.Name) else build.put_in(rule)
+
+
 def _solved(update: Setting, letter: n.Node, rule: n.Node | None) -> Chain:
     if rule and not n.find(rule, n.Named) and n.find(rule, n.Name):
         return chain(letter, rule)
-    return update.page.worked_out(
-        [letter, rule, rule and (update.page.with_numbers if n.find(letter, n.Name) else build.put_in)(rule)]
-    )
+    return update.page.worked_out([letter, rule, rule and rule_in_numbers(update, letter, rule)])
 
 
 def _density(update: Setting) -> Chain | None:

@@ -138,4 +138,4 @@ def _standardised(page: Narrator, node: n.Node) -> n.Node | None:
             ),
         )
 
-    return worked_out(node) if any(call.function == "Phi" for call in n.find(node, n.Call)) else None
+    return worked_out(node) if n.calls_of("Phi", node) else None

@@ -4,7 +4,7 @@ import sympy
 from sympy import Add, S
 
 from symbayes.exact.simplify import neat
-from symbayes.explain.continuous.exponents import name_posterior, update_rules
+from symbayes.explain.continuous.exponents import name_posterior, rule_in_numbers, update_rules
 from symbayes.explain.continuous.kernels import Algebra
 from symbayes.explain.continuous.update import Setting
 from symbayes.explain.numbers import digits_for_centre
@@ -61,7 +61,7 @@ def complete_square(update: Setting, product: n.Node) -> None:
         letter, short = posterior.arguments[word], algebra.write(rule)
         in_letters.append(chain(letter, short, _spelt_out(short, (a, b)) if is_first else None, rules[word]))
         if n.find(rules[word], n.Named):
-            numbers = page.with_numbers(rules[word]) if n.find(letter, n.Name) else build.put_in(rules[word])
+            numbers = rule_in_numbers(update, letter, rules[word])
             in_numbers.append(page.worked_out([letter, numbers], at_least if word == "mean" else 0))
     page.say(
         "match_square",

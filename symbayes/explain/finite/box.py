@@ -104,7 +104,7 @@ def _general_likelihood(box: Box) -> Chain | None:
         build.multiply(formulas, spaced=True),
         page.likelihood_symbol(box.data, box.name, box.context),
     )
-    if any(call.function == "if" for call in n.find(in_letters, n.Call)):
+    if n.calls_of("if", in_letters):
         return None
     varying, constant = factored(in_letters, box.name)
     if box.is_rescaled and constant != build.ONE:

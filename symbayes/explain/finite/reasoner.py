@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from sympy import S
+
 from symbayes.explain.finite.structure import Structure
 from symbayes.explain.narrator import Narrator, Query, TooLongError, Working
 from symbayes.explain.samples import introduce_likelihood
@@ -152,7 +154,7 @@ class Reasoner:
     def can_subtract(self, query: Query, other: Query) -> bool:
         """1 minus a rounded number near 1 would lose the digits of a small probability."""
         page, value = self.page, self.page.value(query)
-        return not is_rounded(page.operand(other)) or page.evaluator.compare(20 * value, ">", value**0)
+        return not is_rounded(page.operand(other)) or page.evaluator.compare(20 * value, ">", S.One)
 
     def cases(self, names: tuple[n.Random, ...]) -> list[Facts]:
         network = self.page.network

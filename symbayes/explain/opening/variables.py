@@ -66,7 +66,7 @@ def _is_table(law: Law) -> bool:
 def _cases_to_show(page: Narrator, variable: Variable) -> list[Case]:
     """The declared cases; but a choice made with `if` reads better as cases too."""
     (case, *others), network = variable.cases, page.network
-    choices = [call for node in case.law.formulas for call in n.find(node, n.Call) if call.function == "if"]
+    choices = n.calls_of("if", *case.law.formulas)
     deciding = n.variables_in(*(choice.arguments[0] for choice in choices))
     sizes = [len(network.values(name) or ()) for name in deciding]
     if (
